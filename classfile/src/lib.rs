@@ -1,0 +1,1 @@
+//! Reads, verifies and finds JVM class files.

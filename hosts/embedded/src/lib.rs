@@ -1,0 +1,1 @@
+//! A small JVM with Seaway as its JIT.

@@ -1,0 +1,1 @@
+//! Compiles class files with Seaway and runs nothing.

@@ -1,0 +1,3 @@
+//! A sea-of-nodes optimizing compiler for JVM bytecode.
+
+#![deny(unsafe_code)]

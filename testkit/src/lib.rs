@@ -1,0 +1,1 @@
+//! Runs Seaway's IR test files.
