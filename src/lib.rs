@@ -1,3 +1,6 @@
 //! A sea-of-nodes optimizing compiler for JVM bytecode.
 
 #![deny(unsafe_code)]
+
+pub mod bytecode;
+pub mod host;
