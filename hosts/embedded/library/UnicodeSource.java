@@ -11,7 +11,9 @@ final class UnicodeSource {
                 + constant("CASE", runs(c -> Character.isUpperCase(c) ? 1 : Character.isLowerCase(c) ? -1 : 0))
                 + constant("UPPER_OFFSET", runs(c -> Character.toUpperCase(c) - c))
                 + constant("LOWER_OFFSET", runs(c -> Character.toLowerCase(c) - c))
-                + constant("DIGIT_ZERO", runs(c -> Character.digit(c, 36) < 0 ? -1 : c - Character.digit(c, 36)))
+                + constant("ALPHABETIC", runs(c -> Character.isAlphabetic(c) ? 1 : 0))
+                + constant("DIGIT", countingRuns(c -> Character.digit(c, 36)))
+                + constant("NUMERIC", countingRuns(Character::getNumericValue))
                 + constant("UPPER_EXPANSIONS", upperExpansions())
                 + "}\n";
     }
@@ -26,6 +28,11 @@ final class UnicodeSource {
             }
         }
         return table.toString();
+    }
+
+    /** Values that count up with the code point become one run of their distance to it. Negative ones stay. */
+    private static String countingRuns(IntUnaryOperator property) {
+        return runs(c -> property.applyAsInt(c) < 0 ? property.applyAsInt(c) : c - property.applyAsInt(c) & 0x7FFFFFFF);
     }
 
     /** For each char whose upper case is several chars: a colon, the char, those chars and a semicolon. */

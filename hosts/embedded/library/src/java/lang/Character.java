@@ -147,6 +147,12 @@ public final class Character implements Serializable, Comparable<Character>, Con
         return digit < radix && isRadix(radix) ? digit : -1;
     }
 
+    public static int getNumericValue(char c) { return getNumericValue((int) c); }
+
+    public static int getNumericValue(int c) { return within(c, '0', '9') ? c - '0' : Unicode.numericValue(c); }
+
+    public static boolean isAlphabetic(int c) { return isAscii(c) ? isLetter(c) : Unicode.isAlphabetic(c); }
+
     public static char forDigit(int digit, int radix) {
         if (digit < 0 || digit >= radix || !isRadix(radix)) {
             return 0;

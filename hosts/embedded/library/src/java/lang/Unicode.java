@@ -14,9 +14,15 @@ final class Unicode {
     static int lower(int c) { return c + lookUp(UnicodeTables.LOWER_OFFSET, c); }
 
     /** The value as a digit in radix 36, or -1. */
-    static int digit(int c) {
-        int zero = lookUp(UnicodeTables.DIGIT_ZERO, c);
-        return zero < 0 ? -1 : c - zero;
+    static int digit(int c) { return lookUpCounting(UnicodeTables.DIGIT, c); }
+
+    static int numericValue(int c) { return lookUpCounting(UnicodeTables.NUMERIC, c); }
+
+    static boolean isAlphabetic(int c) { return lookUp(UnicodeTables.ALPHABETIC, c) != 0; }
+
+    private static int lookUpCounting(String table, int c) {
+        int distance = lookUp(table, c);
+        return distance < 0 ? distance : c - distance & 0x7FFFFFFF;
     }
 
     /** The upper case form if that is several chars, and otherwise null. */
@@ -26,7 +32,7 @@ final class Unicode {
         return entry < 0 ? null : table.substring(entry + 2, table.indexOf(';', entry));
     }
 
-    /** The value of the last run that starts at or before {@code c}. Invalid code points fall in the unassigned last run. */
+    /** The value of the last run that starts at or before {@code c}. The very last serves invalid code points too. */
     private static int lookUp(String table, int c) {
         char[] runs = table.value;
         int low = 0;
