@@ -2,5 +2,12 @@
 
 #![deny(unsafe_code)]
 
+pub mod asm;
 pub mod bytecode;
 pub mod host;
+pub mod ir;
+pub mod lowering;
+pub mod pipeline;
+pub mod report;
+
+pub use pipeline::{Compiler, Options};

@@ -1,0 +1,114 @@
+//! Edits that every pass shares: replacing nodes, and removing dead code and dead control.
+
+use bitvec::bitvec;
+use smallvec::SmallVec;
+
+use super::{Flags, Graph, NodeId, Op, Role, Use, slot};
+
+impl Graph {
+    /// `node` without the `Cast`s around it. The result is the same value, but lacks their types and their pins.
+    #[inline]
+    pub fn uncast(&self, mut node: NodeId) -> NodeId {
+        while self.op(node) == Op::Cast {
+            node = self.input(node, 1);
+        }
+        node
+    }
+
+    /// The projections of a branch.
+    pub fn projections(&self, branch: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.uses(branch).filter(|&edge| self.role(edge) == Role::Control).map(|edge| edge.user)
+    }
+
+    /// The phis of a merge.
+    pub fn phis(&self, merge: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.users(merge).filter(|&user| matches!(self.op(user), Op::Phi(_)))
+    }
+
+    /// Points the uses of `old` for which `chosen` holds at `new`.
+    pub fn redirect_uses(&mut self, old: NodeId, new: NodeId, chosen: impl Fn(&Self, Use) -> bool) {
+        let edges: SmallVec<[Use; 16]> = self.uses(old).filter(|&edge| chosen(self, edge)).collect();
+        for edge in edges {
+            self.set_input(edge.user, edge.slot, new);
+        }
+    }
+
+    /// Replaces a floating node.
+    pub fn replace(&mut self, old: NodeId, new: NodeId) {
+        self.redirect_uses(old, new, |_, _| true);
+        self.remove(old);
+    }
+
+    /// Replaces a fixed node: what ran after it or was pinned to it now follows `control`, and its value is `value`.
+    pub fn replace_fixed(&mut self, old: NodeId, control: NodeId, value: NodeId) {
+        self.redirect_uses(old, value, |graph, edge| graph.role(edge) == Role::Value);
+        self.replace(old, control);
+    }
+
+    /// Takes a fixed node off the control chain. What was pinned to it stays pinned where it stood.
+    pub fn splice_out(&mut self, node: NodeId, value: NodeId) {
+        self.replace_fixed(node, self.input(node, slot::CONTROL), value);
+    }
+
+    /// The edge by which control leaves a fixed node that neither branches nor exits.
+    pub fn control_use(&self, node: NodeId) -> Use {
+        let user = self.successor(node);
+        if self.op(user).is_merge() {
+            self.uses(node).find(|edge| edge.user == user).expect("an edge to the successor")
+        } else {
+            Use { user, slot: slot::CONTROL }
+        }
+    }
+
+    /// Removes a fixed node that can no longer run, with all that only it leads to and all values computed there.
+    ///
+    /// Merges lose the paths that die. A loop that loses its back edge becomes a `Region` with one path.
+    pub fn remove_unreachable(&mut self, first: NodeId) {
+        let mut pending = vec![first];
+        let mut dead = Vec::new();
+        while let Some(node) = pending.pop() {
+            dead.push(node);
+            let op = self.op(node);
+            if op.is(Flags::BRANCHES) {
+                pending.extend(self.projections(node));
+            } else if !op.is(Flags::EXITS) {
+                let Use { user, slot } = self.control_use(node);
+                match self.op(user) {
+                    // Loops are reducible, so the back edge is no way in.
+                    Op::Loop if slot == slot::ENTRY => pending.push(user),
+                    Op::Region if self.inputs(user).len() == 2 => pending.push(user),
+                    Op::Loop | Op::Region => self.remove_path(user, slot),
+                    _ => pending.push(user),
+                }
+            }
+        }
+        while let Some(node) = dead.pop() {
+            if self.is_alive(node) {
+                dead.extend(self.users(node));
+                self.remove(node);
+            }
+        }
+    }
+
+    fn remove_path(&mut self, merge: NodeId, slot: usize) {
+        for node in self.phis(merge).chain([merge]).collect::<SmallVec<[NodeId; 8]>>() {
+            self.swap_remove_input(node, slot);
+        }
+        self.set_op(merge, Op::Region);
+    }
+
+    /// Removes the floating nodes that no fixed node needs, such as phis that only feed each other.
+    pub fn remove_unused(&mut self) {
+        let mut needed = bitvec![0; self.capacity()];
+        let is_fixed = |node: NodeId| self.op(node).is(Flags::FIXED);
+        let mut pending: Vec<_> = self.nodes().filter(|&node| is_fixed(node)).collect();
+        pending.iter().for_each(|node| needed.set(node.index(), true));
+        while let Some(node) = pending.pop() {
+            let inputs = self.inputs(node).iter().filter_map(|input| input.get());
+            pending.extend(inputs.filter(|input| !needed.replace(input.index(), true)));
+        }
+        for node in self.nodes().filter(|node| !needed[node.index()]).collect::<Vec<_>>() {
+            self.remove(node);
+        }
+    }
+}

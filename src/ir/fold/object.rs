@@ -1,0 +1,58 @@
+//! Rules for objects, classes and loads.
+
+use crate::host::{JavaKind, Shape};
+use crate::ir::{Access, Builder, Cond, NodeId, Op, Type, slot};
+
+pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
+    let x = inputs[0];
+    let source = b.graph.uncast(x);
+    match (op, b.graph.op(source)) {
+        (Op::ArrayLength, Op::Allocate(_)) => b.graph.input(source, 2).get(),
+        (Op::ClassOf, _) => b.graph.ty(x).as_reference()?.exact_class().map(|class| b.pure(Op::ClassConst(class), &[])),
+        (Op::ElementClassOf, Op::ClassConst(array)) => match b.world.class(array).shape {
+            Shape::ReferenceArray(element) => Some(b.pure(Op::ClassConst(element), &[])),
+            _ => None,
+        },
+        (Op::SubTypeCheck, _) => subtype_check(b, x, inputs[1]),
+        // Nothing is loaded through a compressed reference, so the pins of the casts do not matter to it.
+        (Op::Encode, Op::Decode) => Some(b.graph.input(source, 0)),
+        (Op::Decode, Op::Encode) if source == x => Some(b.graph.input(source, 0)),
+        _ => None,
+    }
+}
+
+fn subtype_check(b: &mut Builder<'_>, class: NodeId, target: NodeId) -> Option<NodeId> {
+    if class == target {
+        return Some(b.int(1));
+    }
+    let Op::ClassConst(target_class) = b.graph.op(target) else { return None };
+    let known = match b.graph.op(class) {
+        Op::ClassConst(class) => Some(b.world.is_subtype(class, target_class)),
+        Op::ClassOf => b.graph.ty(b.graph.input(class, 0)).as_reference()?.is_instance_of(target_class, b.world),
+        _ => None,
+    };
+    match known {
+        Some(holds) => Some(b.int(holds.into())),
+        None => b.world.has_no_subtypes(target_class).then(|| b.compare(Cond::Eq, class, target)),
+    }
+}
+
+/// The value that a load finds, if the last write of its alias class was a store to the same place.
+pub(super) fn forwarded(b: &mut Builder<'_>, access: Access, inputs: &[NodeId], ty: &Type) -> Option<NodeId> {
+    let store = inputs[0].get().filter(|&memory| b.graph.op(memory) == Op::Store(access))?;
+    if ![slot::BASE, slot::INDEX].into_iter().all(|slot| b.is_same_value(inputs[slot], b.graph.input(store, slot))) {
+        return None;
+    }
+    let stored = b.graph.input(store, slot::STORED);
+    Some(match access.kind {
+        JavaKind::Boolean => b.with_constant(Op::And, stored, 1),
+        JavaKind::Byte | JavaKind::Short => b.pure(Op::SignExtend(access.kind), &[stored]),
+        JavaKind::Char => b.with_constant(Op::And, stored, 0xffff),
+        // The load's class may rest on the check that was made for the store.
+        JavaKind::Reference => {
+            let ty = ty.meet(b.graph.ty(stored), b.world).unwrap_or(*ty);
+            b.pure_typed(Op::Cast, &[store, stored], ty)
+        }
+        _ => stored,
+    })
+}

@@ -1,0 +1,25 @@
+//! The graph: nodes, their ops and types, the macro list, and the builder that folds nodes as they are made.
+//!
+//! *Fixed* nodes form the control chain, each naming its predecessor. All others *float*, and are placed by the
+//! scheduler. A floating node that is safe only after some point names that fixed node as its *pin*.
+
+mod builder;
+mod edit;
+mod fold;
+mod graph;
+mod macros;
+mod op;
+mod payload;
+mod state;
+mod types;
+mod verify;
+
+pub use builder::Builder;
+pub use graph::{Graph, NodeId, Use};
+pub use op::{Flags, Input, MacroKind, Op, OpInfo, Role, slot};
+pub use payload::*;
+pub use state::{StateInfo, StateView};
+pub use types::{IntType, Nullness, RefType, Type};
+pub use verify::verify;
+
+pub use fold::infer;

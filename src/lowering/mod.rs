@@ -1,0 +1,188 @@
+//! How a VM lays out objects, allocates, locks, calls and polls.
+//!
+//! [`Lowering`] answers with graph nodes, which the optimizer improves further. [`Sequences`] writes the machine code
+//! that must stay exactly as the VM wants it. The other types here are ready-made answers.
+
+mod allocation;
+mod card_table;
+mod sequences;
+mod subtype;
+
+pub use allocation::{BumpAllocation, ObjectSize};
+pub use card_table::CardTable;
+pub use sequences::{Exit, JavaCall, MethodContext, Sequences};
+pub use subtype::SupertypeDisplay;
+
+use crate::host::{Bailout, ClassId, FieldId, JavaKind, Machine, ObjectId, VmException};
+use crate::ir::{Builder, CallSite, Helper, Layout, NodeId};
+
+/// A lowering's answer, or [`Bailout::Unsupported`].
+pub type Lowered<T = NodeId> = Result<T, Bailout>;
+
+/// Where a field lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldPlace {
+    /// At this offset in its object.
+    Instance(i32),
+    /// A static field at an offset in a heap object.
+    InObject(ObjectId, i32),
+    /// A static field outside the heap. A reference there is not compressed, and needs no barrier.
+    Absolute(u64),
+}
+
+/// A store of a reference into the heap.
+#[derive(Clone, Copy, Debug)]
+pub struct ReferenceStore {
+    /// The object that is stored into.
+    pub object: NodeId,
+    /// The index, for an element that is not at a constant place.
+    pub index: Option<NodeId>,
+    /// Where in the object.
+    pub layout: Layout,
+    /// The reference, not compressed.
+    pub value: NodeId,
+}
+
+/// The functions that pure macro nodes become.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathFunction {
+    /// Java's `%` on two floats.
+    FloatRemainder,
+    /// Java's `%` on two doubles.
+    DoubleRemainder,
+    /// `Math.pow`.
+    Pow,
+}
+
+/// An argument of the copy of array elements: an array, and the index of its first element that takes part.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct ArrayRange {
+    pub array: NodeId,
+    pub start: NodeId,
+}
+
+/// A VM's object model and run-time services, as graph nodes.
+///
+/// A class is a 32-bit *class word* in the graph. References given here are not null unless stated. The builder has
+/// the state that slow paths need; where it has no control, only floating nodes may be made.
+#[allow(unused_variables)]
+pub trait Lowering {
+    /// The machine.
+    fn machine(&self) -> &Machine;
+
+    /// The host's fixed code sequences.
+    fn sequences(&self) -> &dyn Sequences;
+
+    /// Where a field lies.
+    fn field_place(&self, field: FieldId) -> Lowered<FieldPlace> {
+        Err(Bailout::Unsupported("fields"))
+    }
+
+    /// The offset of an array's first element.
+    fn first_element_offset(&self, element: JavaKind) -> Lowered<i32> {
+        Err(Bailout::Unsupported("arrays"))
+    }
+
+    /// The offset of an array's length.
+    fn length_offset(&self) -> Lowered<i32> {
+        Err(Bailout::Unsupported("arrays"))
+    }
+
+    /// The class word of an object. There is no control.
+    fn class_of(&self, builder: &mut Builder<'_>, object: NodeId) -> Lowered {
+        Err(Bailout::Unsupported("class words"))
+    }
+
+    /// The class word of the elements, from that of an array of references. There is no control.
+    fn element_class_of(&self, builder: &mut Builder<'_>, array_class: NodeId) -> Lowered {
+        Err(Bailout::Unsupported("array store checks"))
+    }
+
+    /// 1 if `class` is assignable to `target`, else 0. `target` is often an [`Op::ClassConst`](crate::ir::Op). There
+    /// is no control.
+    fn subtype_test(&self, builder: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {
+        Err(Bailout::Unsupported("subtype tests"))
+    }
+
+    /// A new, zeroed object, or an array of `length` elements, which is not negative.
+    ///
+    /// Until the next safepoint, stores into the result get no barriers.
+    fn allocate(&self, builder: &mut Builder<'_>, class: ClassId, length: Option<NodeId>) -> Lowered {
+        Err(Bailout::Unsupported("allocation"))
+    }
+
+    /// New nested arrays of `class`, from an `int[]` of lengths that are not negative.
+    fn new_multi_array(&self, builder: &mut Builder<'_>, class: ClassId, lengths: NodeId) -> Lowered {
+        Err(Bailout::Unsupported("multianewarray"))
+    }
+
+    /// A new exception of exactly the class that the host named for it, with the interpreter's message and the stack
+    /// trace of the builder's state. [`Builder::call_allocator`] suits it.
+    fn new_exception(&self, builder: &mut Builder<'_>, exception: VmException, operands: &[NodeId]) -> Lowered {
+        Err(Bailout::Unsupported("the VM's exceptions"))
+    }
+
+    /// Locks an object inside `depth` other locks. The builder's state is the one after the locking.
+    fn lock(&self, builder: &mut Builder<'_>, object: NodeId, depth: u32) -> Lowered<()> {
+        Err(Bailout::Unsupported("locks"))
+    }
+
+    /// Unlocks an object that this frame has locked. It must not reach a safepoint.
+    fn unlock(&self, builder: &mut Builder<'_>, object: NodeId, depth: u32) -> Lowered<()> {
+        Err(Bailout::Unsupported("locks"))
+    }
+
+    /// Copies `count` elements that are known to fit, with any barriers. The ranges may overlap, and `count` may be 0.
+    /// It must not reach a safepoint. [`JavaKind::Byte`] stands for boolean arrays too.
+    fn copy_array(
+        &self,
+        builder: &mut Builder<'_>,
+        element: JavaKind,
+        from: ArrayRange,
+        to: ArrayRange,
+        count: NodeId,
+    ) -> Lowered<()> {
+        Err(Bailout::Unsupported("arraycopy"))
+    }
+
+    /// The barrier before a store, which must not reach a safepoint. The value may be null.
+    fn before_store(&self, builder: &mut Builder<'_>, store: ReferenceStore) {}
+
+    /// The barrier after a store, which must not reach a safepoint. It is left out if the value is known to be null.
+    fn after_store(&self, builder: &mut Builder<'_>, store: ReferenceStore) {}
+
+    /// A long that the call sequence finds in [`Machine::call_target`], if it needs one.
+    fn call_target(
+        &self,
+        builder: &mut Builder<'_>,
+        site: CallSite,
+        receiver: Option<NodeId>,
+    ) -> Lowered<Option<NodeId>> {
+        Ok(None)
+    }
+
+    /// A pure helper for `function`.
+    fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
+        Err(Bailout::Unsupported("floating-point remainders and powers"))
+    }
+
+    /// Builds an [`Intrinsic::Host`](crate::host::Intrinsic::Host) while its call is parsed, and returns its value, or
+    /// [`NodeId::NONE`] for `void`. It must be harmless to repeat. To have the plain call, build nothing and give `None`.
+    fn intrinsic(&self, builder: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {
+        None
+    }
+
+    /// The offset of a local in the buffer that an OSR entry is given. References there are not compressed.
+    fn osr_local_offset(&self, local: u16, kind: JavaKind, max_locals: u16) -> i32 {
+        8 * i32::from(local)
+    }
+
+    /// The offset in that buffer of the object of a lock, counted from the outermost of `count`.
+    fn osr_lock_offset(&self, lock: u32, count: u32, max_locals: u16) -> i32 {
+        8 * (i32::from(max_locals) + lock as i32)
+    }
+
+    /// Frees that buffer once it has been read. It must not reach a safepoint.
+    fn release_osr_buffer(&self, builder: &mut Builder<'_>, buffer: NodeId) {}
+}

@@ -1,0 +1,239 @@
+//! The one table of phases, and its driver.
+
+use std::time::{Duration, Instant};
+
+use crate::host::{Bailout, CompiledMethod, Host, Request, World};
+use crate::ir::{self, Builder, Graph};
+use crate::lowering::Lowering;
+use crate::report::Report;
+
+/// One method on its way through the phases.
+pub struct Compilation<'a> {
+    /// The graph.
+    pub graph: Graph,
+    /// The host's answers.
+    pub world: &'a World<'a>,
+    /// The host's object model and code sequences.
+    pub lowering: &'a dyn Lowering,
+    /// The decisions and counters so far.
+    pub report: &'a mut Report,
+    /// Whether checkers run.
+    pub verify: bool,
+    /// The finished code, after the last phase.
+    pub code: Option<CompiledMethod>,
+}
+
+impl Compilation<'_> {
+    /// A builder on the graph.
+    pub fn builder(&mut self) -> Builder<'_> {
+        Builder::new(&mut self.graph, self.world)
+    }
+}
+
+/// A row of the table of phases.
+#[derive(Clone, Copy, Debug)]
+pub struct Phase {
+    /// Its name, which is unique in a pipeline.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// The phases that must have run before it.
+    pub needs: &'static [&'static str],
+    /// Whether code is right without it.
+    pub optional: bool,
+    /// The pass.
+    pub run: fn(&mut Compilation<'_>) -> Result<(), Bailout>,
+}
+
+const STANDARD: &[Phase] = &[];
+
+/// A choice of phases that cannot run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PipelineError {
+    /// No phase has this name.
+    #[error("there is no phase named `{0}`")]
+    UnknownPhase(String),
+    /// The phase is not optional.
+    #[error("the phase `{0}` is needed, and cannot be disabled")]
+    Required(&'static str),
+    /// The first phase would run without the second before it.
+    #[error("the phase `{0}` needs `{1}` before it")]
+    Order(&'static str, &'static str),
+}
+
+/// Phases, in the order in which they run.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    phases: Vec<Phase>,
+}
+
+impl Default for Pipeline {
+    /// From bytecode to machine code.
+    fn default() -> Self {
+        Self { phases: STANDARD.to_vec() }
+    }
+}
+
+impl Pipeline {
+    /// The phases.
+    pub fn phases(&self) -> &[Phase] {
+        &self.phases
+    }
+
+    /// The place of the phase with this name.
+    pub fn position(&self, name: &str) -> Result<usize, PipelineError> {
+        self.phases.iter().position(|phase| phase.name == name).ok_or_else(|| PipelineError::UnknownPhase(name.into()))
+    }
+
+    /// The same without an optional phase.
+    pub fn without(mut self, name: &str) -> Result<Self, PipelineError> {
+        let phase = self.phases.remove(self.position(name)?);
+        if phase.optional { Ok(self) } else { Err(PipelineError::Required(phase.name)) }
+    }
+
+    /// The same, ending after the phase with this name.
+    pub fn until(mut self, name: &str) -> Result<Self, PipelineError> {
+        self.phases.truncate(self.position(name)? + 1);
+        Ok(self)
+    }
+
+    /// The same, with `phase` after the one with this name.
+    pub fn with_after(mut self, name: &str, phase: Phase) -> Result<Self, PipelineError> {
+        self.phases.insert(self.position(name)? + 1, phase);
+        self.checked()
+    }
+
+    /// The first phase, which makes the graph, and then just the phases with these names, in this order.
+    pub fn only<'n>(self, names: impl IntoIterator<Item = &'n str>) -> Result<Self, PipelineError> {
+        let mut phases: Vec<_> = self.phases.first().copied().into_iter().collect();
+        for name in names {
+            phases.extend(Some(self.position(name)?).filter(|&place| place > 0).map(|place| self.phases[place]));
+        }
+        Self { phases }.checked()
+    }
+
+    fn checked(self) -> Result<Self, PipelineError> {
+        for (place, phase) in self.phases.iter().enumerate() {
+            let has_run = |name: &str| self.phases[..place].iter().any(|earlier| earlier.name == name);
+            if let Some(missing) = phase.needs.iter().find(|name| !has_run(name)) {
+                return Err(PipelineError::Order(phase.name, missing));
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// How to compile.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The phases.
+    pub pipeline: Pipeline,
+    /// Whether every checker runs after every phase. A fault ends in [`Bailout::Verification`].
+    pub verify: bool,
+}
+
+/// Totals over all compilations of one [`Compiler`].
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    /// How many compilations gave code.
+    pub compiled: u64,
+    /// The bytes of bytecode parsed, inlined methods included.
+    pub bytecode_bytes: u64,
+    /// The bytes of machine code made.
+    pub code_bytes: u64,
+    /// The time in each phase, in the order of their first runs. Checkers between phases are not counted.
+    pub phases: Vec<(&'static str, Duration)>,
+}
+
+impl Statistics {
+    /// The time in all phases.
+    pub fn compile_time(&self) -> Duration {
+        self.phases.iter().map(|&(_, time)| time).sum()
+    }
+
+    /// Adds the totals of another compiler.
+    pub fn merge(&mut self, other: &Self) {
+        self.compiled += other.compiled;
+        self.bytecode_bytes += other.bytecode_bytes;
+        self.code_bytes += other.code_bytes;
+        other.phases.iter().for_each(|&(name, time)| self.add_time(name, time));
+    }
+
+    fn add_time(&mut self, name: &'static str, time: Duration) {
+        match self.phases.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, total)) => *total += time,
+            None => self.phases.push((name, time)),
+        }
+    }
+}
+
+/// Sees a compilation after each phase, with the name of that phase.
+pub type Observer<'o> = &'o mut dyn FnMut(&'static str, &Compilation<'_>);
+
+/// Compiles methods, one at a time. Use one for each thread.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    options: Options,
+    statistics: Statistics,
+    report: Report,
+}
+
+impl Compiler {
+    /// A compiler with these options.
+    pub fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    /// Its totals.
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    /// The decisions and counters of its last compilation.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Compiles one method.
+    pub fn compile(
+        &mut self,
+        host: &dyn Host,
+        lowering: &dyn Lowering,
+        request: Request,
+    ) -> Result<CompiledMethod, Bailout> {
+        let code = self.run(&World::new(host), lowering, Graph::new(request), &mut |_, _| {})?;
+        code.ok_or(Bailout::Unsupported("a pipeline that emits no code"))
+    }
+
+    /// Runs the pipeline on `graph`, and gives the code if it reaches that far. A new graph is filled from its
+    /// method's bytecode by the first phase, which leaves any other graph as it is.
+    pub fn run(
+        &mut self,
+        world: &World<'_>,
+        lowering: &dyn Lowering,
+        graph: Graph,
+        observer: Observer<'_>,
+    ) -> Result<Option<CompiledMethod>, Bailout> {
+        self.report = Report::default();
+        let verify = self.options.verify;
+        let mut compilation = Compilation { graph, world, lowering, report: &mut self.report, verify, code: None };
+        for phase in &self.options.pipeline.phases {
+            let _span = tracing::debug_span!("phase", name = phase.name).entered();
+            let start = Instant::now();
+            let outcome = (phase.run)(&mut compilation);
+            self.statistics.add_time(phase.name, start.elapsed());
+            outcome?;
+            if verify {
+                ir::verify(&compilation.graph)
+                    .map_err(|message| Bailout::Verification { phase: phase.name, message })?;
+            }
+            observer(phase.name, &compilation);
+        }
+        self.statistics.bytecode_bytes += compilation.report.parsed_bytes;
+        if let Some(code) = &compilation.code {
+            self.statistics.compiled += 1;
+            self.statistics.code_bytes += code.code.len() as u64;
+        }
+        Ok(compilation.code)
+    }
+}
