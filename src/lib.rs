@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod analysis;
 pub mod asm;
 pub mod bytecode;
 pub mod host;

@@ -1,0 +1,10 @@
+//! Views of a graph: its blocks with dominators, loops and frequencies; what they write; and its schedule.
+
+mod cfg;
+mod memory;
+mod schedule;
+mod verify;
+
+pub use cfg::{Block, BlockId, Cfg};
+pub use memory::{AliasSet, MemoryEffects, Writes};
+pub use schedule::Schedule;
