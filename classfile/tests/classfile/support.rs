@@ -32,3 +32,8 @@ pub fn load(name: &str) -> Result<Arc<ClassFile>, String> {
 pub fn verify_with_jdk(class: &ClassFile) -> Result<(), VerifyError<String>> {
     verify(class, &mut load)
 }
+
+/// Assembles text in which a comma also ends a line.
+pub fn assembled(text: &str) -> Vec<u8> {
+    seaway_classfile::assemble(&text.replace(", ", "\n")).unwrap()
+}

@@ -1,15 +1,16 @@
 //! What the verifier accepts and rejects.
 
+use seaway::bytecode::{Instruction, Invoke, instructions};
+use seaway_classfile::ClassFile;
 use seaway_classfile::verify::VerifyError;
-use seaway_classfile::{ClassFile, assemble};
 
-use crate::support::{java_base, load, verify_with_jdk};
+use crate::support::{assembled, java_base, load, verify_with_jdk};
 
 const INFERRED: u16 = 49;
 const CHECKED: u16 = 69;
 
 fn verdict(text: &str) -> Result<(), VerifyError<String>> {
-    verify_with_jdk(&ClassFile::parse(&assemble(&text.replace(", ", "\n")).unwrap()).unwrap())
+    verify_with_jdk(&ClassFile::parse(&assembled(text)).unwrap())
 }
 
 /// Checks one method, given as its declaration and code. `problem` is part of the message, or empty for valid code.
@@ -43,10 +44,15 @@ fn java_base_passes_by_inference() {
     for name in java_base() {
         // Version 50 falls back to inference. Calls of interfaces' static and default methods are newer than that.
         let mut class = ClassFile { major_version: 50, ..(*load(&name).unwrap()).clone() };
-        class.methods.iter_mut().flat_map(|method| &mut method.code).for_each(|code| code.stack_map_table = None);
-        if let Err(error) = verify_with_jdk(&class) {
-            assert!(error.to_string().ends_with("do not fit this kind of call"), "{error}");
+        let is_too_new = |instruction: Instruction<'_>| {
+            matches!(instruction, Instruction::Invoke(Invoke::Static | Invoke::Special, index)
+                if class.pool.method(index).unwrap().is_interface)
+        };
+        for method in &mut class.methods {
+            method.code.take_if(|code| instructions(&code.bytecode).any(|decoded| is_too_new(decoded.unwrap().1)));
+            method.code.iter_mut().for_each(|code| code.stack_map_table = None);
         }
+        assert_eq!(verify_with_jdk(&class), Ok(()));
     }
 }
 
