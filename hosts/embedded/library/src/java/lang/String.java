@@ -206,8 +206,9 @@ public final class String implements Serializable, Comparable<String>, CharSeque
     public int indexOf(String part, int from) { return TextSearch.first(value, value.length, part.value, from); }
 
     public int indexOf(String part, int begin, int end) {
+        char[] pattern = part.value;
         Bounds.checkTextRange(begin, end, value.length);
-        return TextSearch.first(value, end, part.value, begin);
+        return TextSearch.first(value, end, pattern, begin);
     }
 
     public int lastIndexOf(int codePoint) { return lastIndexOf(codePoint, value.length); }
