@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use seaway_classfile::jdk::Jdk;
 use seaway_classfile::ClassPath;
+use seaway_classfile::jdk::Jdk;
 use seaway_embedded::{Mode, Options};
 use tempfile::NamedTempFile;
 

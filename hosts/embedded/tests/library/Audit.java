@@ -19,7 +19,8 @@ import java.util.TreeSet;
 public class Audit {
     /** The flags that decide how a caller links to a member or a class, or may extend it. */
     private static final int VISIBLE = ClassFile.ACC_PUBLIC | ClassFile.ACC_PROTECTED;
-    private static final int LINKAGE = VISIBLE | ClassFile.ACC_STATIC | ClassFile.ACC_ABSTRACT | ClassFile.ACC_INTERFACE;
+    private static final int LINKAGE = VISIBLE | ClassFile.ACC_STATIC | ClassFile.ACC_ABSTRACT
+            | ClassFile.ACC_INTERFACE;
 
     /** Classes in a folder tree, such as the root of a jar or of a JDK's module. */
     record Classes(Path root) {
@@ -114,7 +115,8 @@ public class Audit {
             } else if (entry instanceof MemberRefEntry used && needsClass(used.owner())) {
                 String member = used.name() + ":" + used.type();
                 if (!ours.members(used.owner().asInternalName()).containsKey(member)) {
-                    System.out.println(nameOf(type) + " uses the missing " + used.owner().asInternalName() + "." + member);
+                    System.out.println(nameOf(type) + " uses the missing " + used.owner().asInternalName() + "."
+                            + member);
                 }
             }
         }

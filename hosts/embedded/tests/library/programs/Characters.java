@@ -17,7 +17,8 @@ public class Characters {
                 System.out.println(Integer.toHexString(c) + " " + digest);
             }
         }
-        System.out.println(digest + " " + "apple".compareToIgnoreCase("APRICOT") + " " + "\u00C9".compareToIgnoreCase("_"));
+        System.out.println(digest + " " + "apple".compareToIgnoreCase("APRICOT") + " "
+                + "\u00C9".compareToIgnoreCase("_"));
         System.out.println("\u00E9 \u20AC \uD83D\uDE00 \uD83D \uDE00 \uD83D");
         System.out.print('\uD83D');
         System.out.print('\uDE00');

@@ -85,7 +85,8 @@ public class LanguageSupport {
         failure(() -> Colour.valueOf(null));
         failure(() -> Local.valueOf("OTHER"));
         Box box = new Box(true, (byte) -1, 'c', (short) -2, 3, -4L, Float.NaN, -0.0, "text");
-        print(box, box.hashCode(), box.equals(new Box(true, (byte) -1, 'c', (short) -2, 3, -4L, Float.NaN, -0.0, "text")),
+        print(box, box.hashCode(), box.equals(new Box(true, (byte) -1, 'c', (short) -2, 3, -4L, Float.NaN, -0.0,
+                "text")),
                 box.equals(new Box(true, (byte) -1, 'c', (short) -2, 3, -4L, Float.NaN, 0.0, "text")));
         for (Object value : new Object[] {null, Colour.RED, Colour.GREEN, box, 1, 2, "a", "b", new int[0]}) {
             print(describe(value));
@@ -99,10 +100,12 @@ public class LanguageSupport {
         IntPredicate odd = x -> x % 2 != 0;
         LongUnaryOperator next = x -> x + 1;
         ToDoubleFunction<String> length = String::length;
-        print(twice.andThen(x -> x + 1).apply(3), twice.compose(String::length).apply("abc"), sum.andThen(twice).apply(1, 2),
+        print(twice.andThen(x -> x + 1).apply(3), twice.compose(String::length).apply("abc"),
+                sum.andThen(twice).apply(1, 2),
                 UnaryOperator.identity().apply("same"), empty.or(Predicate.isEqual("a")).test("a"),
                 Predicate.not(empty).and(empty).test("a"), odd.negate().or(x -> x > 4).test(5),
-                next.compose(x -> x * 3).andThen(LongUnaryOperator.identity()).applyAsLong(2), length.applyAsDouble("ab"),
+                next.compose(x -> x * 3).andThen(LongUnaryOperator.identity()).applyAsLong(2),
+                length.applyAsDouble("ab"),
                 BinaryOperator.<String>minBy(String::compareTo).apply("b", "a"));
         Consumer<Object> printer = System.out::print;
         new Range(3).forEach(printer.andThen(printer));
@@ -128,8 +131,10 @@ public class LanguageSupport {
     static void objects() throws Exception {
         print(Integer.valueOf(127) == Integer.valueOf(127), Integer.valueOf(128) == Integer.valueOf(128),
                 Long.valueOf(-128) == Long.valueOf(-128), Long.valueOf(-129) == Long.valueOf(-129),
-                Character.valueOf('\177') == Character.valueOf('\177'), Character.valueOf('\200') == Character.valueOf('\200'),
-                Boolean.valueOf("TRUE") == Boolean.TRUE, new String("text").intern() == "text", new String("text") == "text");
+                Character.valueOf('\177') == Character.valueOf('\177'),
+                Character.valueOf('\200') == Character.valueOf('\200'),
+                Boolean.valueOf("TRUE") == Boolean.TRUE, new String("text").intern() == "text",
+                new String("text") == "text");
         Object plain = new Object();
         print(plain.toString().equals("java.lang.Object@" + Integer.toHexString(System.identityHashCode(plain))),
                 new Sheep().twin().age, "text" instanceof Serializable, System.nanoTime() <= System.nanoTime());

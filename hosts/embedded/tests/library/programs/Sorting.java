@@ -54,7 +54,8 @@ public class Sorting {
 
     static void sortItems(Comparator<Item> order) {
         Item[] items = {
-            new Item("b", 2, 1, 0.0), new Item("a", 2, 5, -0.0), new Item("C", 1, 5, Double.NaN), new Item("a", 0, -1, 3),
+            new Item("b", 2, 1, 0.0), new Item("a", 2, 5, -0.0), new Item("C", 1, 5, Double.NaN),
+            new Item("a", 0, -1, 3),
         };
         Arrays.sort(items, order);
         System.out.println(Arrays.toString(items) + " " + Arrays.binarySearch(items, items[2], order));
@@ -86,7 +87,8 @@ public class Sorting {
 
         Object[] nested = {new int[] {1}, new double[][] {{-0.0}, null}, "x", null};
         Object[] twin = {new int[] {1}, new double[][] {{-0.0}, null}, "x", null};
-        System.out.println(Arrays.deepEquals(nested, twin) + " " + Arrays.equals(nested, twin) + " " + Arrays.deepHashCode(nested));
+        System.out.println(Arrays.deepEquals(nested, twin) + " " + Arrays.equals(nested, twin) + " "
+                + Arrays.deepHashCode(nested));
         nested[3] = nested;
         System.out.println(Arrays.deepToString(nested));
     }

@@ -92,7 +92,8 @@ final class Trial {
             case double[] array -> array.clone();
             case Object[] array -> array.clone();
             case StringBuilder builder -> new StringBuilder(builder);
-            case Throwable thrown -> thrown.getCause() == null ? new Error(thrown.getMessage()) : new Error(new Error());
+            case Throwable thrown -> thrown.getCause() == null ? new Error(thrown.getMessage())
+                    : new Error(new Error());
             case null, default -> sample;
         };
     }

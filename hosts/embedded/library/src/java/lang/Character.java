@@ -143,7 +143,8 @@ public final class Character implements Serializable, Comparable<Character>, Con
     public static int digit(char c, int radix) { return digit((int) c, radix); }
 
     public static int digit(int c, int radix) {
-        int digit = within(c, '0', '9') ? c - '0' : within(c | 0x20, 'a', 'z') ? (c | 0x20) - 'a' + 10 : Unicode.digit(c);
+        int digit = within(c, '0', '9') ? c - '0' : within(c | 0x20, 'a', 'z') ? (c | 0x20) - 'a' + 10
+                : Unicode.digit(c);
         return digit < radix && isRadix(radix) ? digit : -1;
     }
 
@@ -196,7 +197,8 @@ public final class Character implements Serializable, Comparable<Character>, Con
 
     public static char[] toChars(int c) {
         if (!isValidCodePoint(c)) {
-            throw new IllegalArgumentException("Not a valid Unicode code point: 0x" + Integer.toHexString(c).toUpperCase());
+            throw new IllegalArgumentException(
+                    "Not a valid Unicode code point: 0x" + Integer.toHexString(c).toUpperCase());
         }
         return isBmpCodePoint(c) ? new char[] {(char) c} : new char[] {highSurrogate(c), lowSurrogate(c)};
     }

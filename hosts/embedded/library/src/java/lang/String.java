@@ -171,7 +171,8 @@ public final class String implements Serializable, Comparable<String>, CharSeque
     }
 
     public boolean startsWith(String prefix, int start) {
-        return start >= 0 && start <= value.length - prefix.length() && TextSearch.matchesAt(value, start, prefix.value);
+        return start >= 0 && start <= value.length - prefix.length()
+                && TextSearch.matchesAt(value, start, prefix.value);
     }
 
     public boolean startsWith(String prefix) { return startsWith(prefix, 0); }

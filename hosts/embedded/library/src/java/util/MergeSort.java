@@ -34,7 +34,8 @@ final class MergeSort {
         }
     }
 
-    private static void merge(Object[] array, int from, int middle, int to, Comparator<Object> order, Object[] scratch) {
+    private static void merge(Object[] array, int from, int middle, int to, Comparator<Object> order,
+            Object[] scratch) {
         int leftLength = middle - from;
         System.arraycopy(array, from, scratch, 0, leftLength);
         int left = 0;
