@@ -10,5 +10,6 @@ pub mod ir;
 pub mod lowering;
 pub mod pipeline;
 pub mod report;
+pub mod runtime;
 
 pub use pipeline::{Compiler, Options};
