@@ -58,8 +58,8 @@ fn each_action_keeps_its_code_for_as_long_as_it_says() {
         [Action::None, Action::RecompileIfFrequent, Action::Recompile].into_iter().zip([100, FREQUENT_TRAPS, 1]);
     for (action, limit) in limits {
         let entry = vm.assemble("()V", |code| code.trap(trap(Reason::RangeCheck, action)));
-        let traps = (0..100).take_while(|_| entry.is_compiled()).map(|_| frames_of(vm.run(&entry, &[]))).count();
-        assert_eq!(traps, limit as usize, "{action:?}");
+        let traps = (0..100).take_while(|_| entry.is_compiled()).map(|_| frames_of(vm.run(&entry, &[])));
+        assert_eq!(traps.filter(|frames| frames.trap.is_some()).count(), limit as usize, "{action:?}");
     }
 }
 
