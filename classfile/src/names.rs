@@ -1,5 +1,7 @@
 //! The grammar of names and descriptors (JVMS 4.2 and 4.3).
 
+use seaway::host::JavaKind;
+
 /// The root of the class hierarchy.
 pub const OBJECT: &str = "java/lang/Object";
 /// The name of every constructor.
@@ -22,6 +24,12 @@ pub fn class_of_descriptor(descriptor: &str) -> Option<&str> {
 /// The name of the array class whose elements are of the given class or array class.
 pub fn array_of(class: &str) -> String {
     if class.starts_with('[') { format!("[{class}") } else { format!("[L{class};") }
+}
+
+/// The name of the array class whose elements are of a primitive kind.
+pub fn primitive_array(element: JavaKind) -> Option<&'static str> {
+    let mut arrays = ["[Z", "[B", "[C", "[S", "[I", "[J", "[F", "[D"].into_iter();
+    arrays.find(|array| JavaKind::from_descriptor(array.as_bytes()[1]) == Some(element))
 }
 
 /// Whether `name` names a class or interface, not an array.

@@ -58,7 +58,7 @@ pub enum VerifyError<E> {
 }
 
 /// A broken rule, and where it is broken.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Rejection {
     /// The class or method, as in `pkg.Class::method(I)V`.
     pub place: String,
@@ -95,6 +95,17 @@ pub fn verify<C: Classes>(class: &ClassFile, classes: &mut C) -> Result<(), Veri
     let mut load = |name: &str| classes.load(name).map_err(|error| load_error = Some(error)).ok();
     let verdict = verify_class(class, &mut Types::new(class, &mut load));
     verdict.map_err(|rejection| load_error.map_or(VerifyError::Rejected(rejection), VerifyError::Load))
+}
+
+/// Like [`verify`], but takes a class that `load` does not give to be whatever the code needs; only the superclasses
+/// of `class` must be there. This suits tools that look at part of a program. It is not safe to run the code.
+pub fn verify_leniently(
+    class: &ClassFile,
+    mut load: impl FnMut(&str) -> Option<Arc<ClassFile>>,
+) -> Result<(), Rejection> {
+    let mut types = Types::new(class, &mut load);
+    types.is_lenient = true;
+    verify_class(class, &mut types)
 }
 
 fn verify_class(class: &ClassFile, types: &mut Types<'_>) -> Result<(), Rejection> {

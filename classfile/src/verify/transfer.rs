@@ -7,7 +7,7 @@ use super::constraints::Body;
 use super::frame::Frame;
 use super::types::Type;
 use super::{Check, Verifier, require};
-use crate::names::{CONSTRUCTOR, array_of, split_method_descriptor};
+use crate::names::{CONSTRUCTOR, array_of, primitive_array, split_method_descriptor};
 
 impl Verifier<'_, '_> {
     /// Applies the instruction at `bci` to `frame`. Each frame in which a handler may start goes to `flow`.
@@ -90,9 +90,7 @@ impl Verifier<'_, '_> {
             }
             I::NewPrimitiveArray(kind) => {
                 self.pop_kinds(frame, &[Int])?;
-                let mut arrays = ["[Z", "[B", "[C", "[S", "[I", "[J", "[F", "[D"].into_iter();
-                let array = arrays.find(|array| JavaKind::from_descriptor(array.as_bytes()[1]) == Some(kind));
-                self.types.class(array.ok_or("unknown array type")?)
+                self.types.class(primitive_array(kind).ok_or("unknown array type")?)
             }
             I::NewReferenceArray(index) => {
                 self.pop_kinds(frame, &[Int])?;

@@ -74,6 +74,8 @@ pub(super) struct Types<'a> {
     /// The pairs of a class and a target that have been found assignable.
     assignable: FxHashSet<(u32, u32)>,
     steps: usize,
+    /// Whether a class that cannot be loaded is taken to be whatever the code needs.
+    pub is_lenient: bool,
 }
 
 /// The class of an array's elements, if those are references.
@@ -84,7 +86,8 @@ fn element_class(array: &str) -> Option<&str> {
 impl<'a> Types<'a> {
     pub fn new(current: &'a ClassFile, load: Loader<'a>) -> Self {
         let (indices, superclasses, assignable) = Default::default();
-        let mut types = Self { current, load, names: Vec::new(), indices, superclasses, assignable, steps: 0 };
+        let mut types =
+            Self { current, load, names: Vec::new(), indices, superclasses, assignable, steps: 0, is_lenient: false };
         assert_eq!([types.class(OBJECT), types.class("java/lang/Throwable")], [Type::OBJECT, Type::THROWABLE]);
         types
     }
@@ -182,7 +185,8 @@ impl<'a> Types<'a> {
             (Type::Object(class), Type::Object(target)) if self.assignable.contains(&(class, target)) => true,
             (Type::Object(class), Type::Object(target)) => {
                 let (name, target_name) = (self.names[class as usize].clone(), self.names[target as usize].clone());
-                self.is_class_assignable(&name, &target_name)? && self.assignable.insert((class, target))
+                let answer = self.is_class_assignable(&name, &target_name);
+                (answer.is_err() && self.is_lenient || answer?) && self.assignable.insert((class, target))
             }
             _ => false,
         })
@@ -214,8 +218,14 @@ impl<'a> Types<'a> {
             (Type::Null, object @ Type::Object(_)) | (object @ Type::Object(_), Type::Null) => object,
             (Type::Object(first), Type::Object(second)) => {
                 let (first, second) = (self.names[first as usize].clone(), self.names[second as usize].clone());
-                let common = self.common_class(&first, &second)?;
-                self.class(&common)
+                match self.common_class(&first, &second) {
+                    // The missing class stands for both, since it is assignable to any.
+                    Err(_) if self.is_lenient => {
+                        let is_first_missing = self.common_class(&first, &first).is_err();
+                        self.class(if is_first_missing { &first } else { &second })
+                    }
+                    common => self.class(&common?),
+                }
             }
             _ => Type::Top,
         })
