@@ -6,10 +6,12 @@ pub mod analysis;
 pub mod asm;
 pub mod bytecode;
 pub mod host;
+pub mod inspect;
 pub mod ir;
 pub mod lowering;
 pub mod pipeline;
 pub mod report;
 pub mod runtime;
+pub mod text;
 
 pub use pipeline::{Compiler, Options};

@@ -17,6 +17,7 @@ mod verify;
 pub use builder::Builder;
 pub use graph::{Graph, NodeId, Use};
 pub use op::{Flags, Input, MacroKind, Op, OpInfo, Role, slot};
+pub(crate) use op::{PayloadSource, PayloadVisitor};
 pub use payload::*;
 pub use state::{StateInfo, StateView};
 pub use types::{IntType, Nullness, RefType, Type};

@@ -100,6 +100,16 @@ const ANY_MEMORY: Input = Input { role: Role::Memory, optional: true };
 const ANY_STATE: Input = Input { optional: true, ..STATE };
 const ANY_VALUE: Input = Input { optional: true, ..VALUE };
 
+/// Takes the parts of payloads that are of type `T`.
+pub(crate) trait PayloadVisitor<T> {
+    fn visit(&mut self, part: T);
+}
+
+/// Gives the parts of payloads that are of type `T`.
+pub(crate) trait PayloadSource<T, E> {
+    fn part(&mut self) -> Result<T, E>;
+}
+
 macro_rules! ops {
     ($($(#[$doc:meta])* $name:ident $(($payload:ty))? $({$($field:ident: $type:ty),*})?
         [$($input:ident),* $(; $rest:ident)?] $($flag:ident)*;)*) => {
@@ -125,8 +135,34 @@ macro_rules! ops {
             pub fn info(&self) -> &'static OpInfo {
                 &TABLE[match self { $(Self::$name { .. } => Row::$name,)* } as usize]
             }
+
+            /// Shows `visitor` each part of its payload, in order.
+            pub(crate) fn visit_payload<V>(self, visitor: &mut V)
+            where
+                V: $($(PayloadVisitor<$payload> +)? $($(PayloadVisitor<$type> +)*)?)* Sized,
+            {
+                match self {$(
+                    Self::$name $((ops!(@named part $payload)))? $({$($field),*})? => {
+                        $(PayloadVisitor::<$payload>::visit(visitor, part);)?
+                        $($(visitor.visit($field);)*)?
+                    }
+                )*}
+            }
+
+            /// The op with this name, with each part of its payload from `source`.
+            pub(crate) fn with_payload<S, E>(name: &str, source: &mut S) -> Result<Option<Self>, E>
+            where
+                S: $($(PayloadSource<$payload, E> +)? $($(PayloadSource<$type, E> +)*)?)* Sized,
+            {
+                Ok(Some(match name {
+                    $(stringify!($name) => Self::$name $((PayloadSource::<$payload, E>::part(source)?))?
+                        $({$($field: source.part()?),*})?,)*
+                    _ => return Ok(None),
+                }))
+            }
         }
     };
+    (@named $part:ident $payload:ty) => { $part };
     (@rest) => { None };
     (@rest $rest:ident) => { Some($rest) };
 }
