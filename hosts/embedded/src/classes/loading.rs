@@ -120,7 +120,7 @@ impl Vm {
         let methods: Vec<_> = indices.map(|index| classes.add_method(class, index, body(class, index))).collect();
         let layout = self.lay_out(class)?;
         let tables = self.build_tables(class, &methods)?;
-        let record = self.write_record(class, display_parent(class), &layout, &tables)?;
+        let record = self.write_record(class, &layout, &tables)?;
         class.parts.get_or_init(|| Parts { methods, layout, tables, record });
         self.create_mirror(class)?;
         classes.all.borrow_mut().push(class);
@@ -143,10 +143,19 @@ impl Vm {
 
     /// The class of arrays of `component`.
     pub fn array_class(&self, component: ClassRef) -> Result<ClassRef, JavaError> {
-        // An array's display starts with that of the array of its component's display parent.
-        let components = std::iter::successors(Some(component), |&class| display_parent(class));
-        let missing: Vec<_> = components.take_while(|class| class.array_class.get().is_none()).collect();
-        for &component in missing.iter().rev() {
+        // The arrays of the component's supertypes are supertypes of this array, and must exist before it.
+        let mut pending = vec![component];
+        while let Some(component) = pending.pop() {
+            if component.array_class.get().is_some() {
+                continue;
+            }
+            let mut missing = component.proper_supertypes();
+            missing.retain(|supertype| supertype.array_class.get().is_none());
+            if !missing.is_empty() {
+                pending.push(component);
+                pending.extend(missing);
+                continue;
+            }
             let name = match component.form {
                 Form::Primitive(kind) => format!("[{}", names::descriptor_of(kind)),
                 _ => array_of(component.name()),
@@ -171,19 +180,6 @@ impl Vm {
 
 /// What every array implements.
 pub const ARRAY_INTERFACES: [&str; 2] = ["java/lang/Cloneable", "java/io/Serializable"];
-
-/// The class before this one in a display: the superclass, except that `String[]` comes after `Object[]`.
-fn display_parent(class: ClassRef) -> Option<ClassRef> {
-    let (mut element, mut dimensions) = (class, 0);
-    while let Some(component) = element.component() {
-        (element, dimensions) = (component, dimensions + 1);
-    }
-    let (base, dimensions) = match element.superclass {
-        Some(superclass) => (superclass, dimensions),
-        None => (class.superclass?, dimensions - 1),
-    };
-    (0..dimensions).try_fold(base, |class, _| class.array_class.get())
-}
 
 fn body(class: ClassRef, index: usize) -> Body {
     let method = &class.file.methods[index];

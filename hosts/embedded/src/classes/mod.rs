@@ -166,30 +166,18 @@ impl Class {
 }
 
 impl ClassRef {
-    /// Whether a value of this type can be assigned to `target`.
-    #[inline]
-    pub fn is_subtype_of(self, target: ClassRef) -> bool {
-        self == target || self.record().has_at(target.record().check_offset, target.word()) || self.search_for(target)
-    }
-
-    /// The subtype test for targets that have no place in the display.
-    fn search_for(self, target: ClassRef) -> bool {
-        if target.record().is_in_display() {
-            return false;
+    /// Every other type to which this one can be assigned.
+    fn proper_supertypes(self) -> Vec<ClassRef> {
+        let innermost = self.innermost();
+        let mut supertypes: Vec<_> = Supertypes.supertypes(innermost).skip(1).collect();
+        let mut class = innermost;
+        while class != self {
+            // Arrays are covariant, and those of the supertypes are always made first.
+            supertypes = supertypes.iter().filter_map(|supertype| supertype.array_class.get()).collect();
+            supertypes.extend(self.interfaces.iter().chain(&self.superclass));
+            class = class.array_class.get().unwrap_or(self);
         }
-        let (mut class, mut bound) = (self, target);
-        while let (Some(component), Some(bound_component)) = (class.component(), bound.component()) {
-            (class, bound) = (component, bound_component);
-        }
-        let found = if bound.is_interface() {
-            class.parts().tables.interface_block(&bound).is_some()
-        } else {
-            Supertypes.superclass_chain(class).any(|superclass| superclass == bound)
-        };
-        if found {
-            self.record().last_supertype_found.set(target.word());
-        }
-        found
+        supertypes
     }
 
     /// The class under all array dimensions.

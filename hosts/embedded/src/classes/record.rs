@@ -26,36 +26,36 @@ pub struct RecordHead {
     pub shape: Shape,
     /// The class words of the superclasses by depth, this class included, and then zeros.
     pub display: [u32; DISPLAY_SIZE],
-    /// The class word of a supertype that is in no display: an interface, an array of one, or a deep class.
-    pub last_supertype_found: Cell<u32>,
-    /// Where in a subtype's record to look for this class: in the display, or at `last_supertype_found`.
-    pub check_offset: u32,
+    /// The offset at which the records of all subtypes hold this class's word. It is 0 for a secondary type, which
+    /// has no place in a display: an interface, an array of one, or a class that is too deep.
+    pub display_slot: u32,
     /// The class word of an array's component.
     pub component: u32,
-    /// The length of `interface_blocks`.
-    pub interface_limit: u32,
+    /// The class words of the secondary supertypes, and then a zero.
+    pub secondaries: *const u32,
     /// By interface number, the offset in this record of the interface's block, or 0 if it is not a supertype.
     pub interface_blocks: *const u32,
     pub mirror: Cell<Reference>,
     pub class: ClassRef,
 }
 
-impl RecordHead {
-    /// Whether the class word at `offset`, which is some class's `check_offset`, is `word`.
-    #[inline(always)]
-    pub(super) fn has_at(&self, offset: u32, word: u32) -> bool {
-        // SAFETY: a check offset names an element of `display`, or `last_supertype_found`.
-        unsafe { std::ptr::from_ref(self).byte_add(offset as usize).cast::<u32>().read() == word }
-    }
-
-    pub fn is_in_display(&self) -> bool {
-        self.check_offset as usize != offset_of!(RecordHead, last_supertype_found)
-    }
-}
-
 pub(super) struct Record {
     address: usize,
     pub word: u32,
+    secondaries: Vec<u32>,
+}
+
+impl ClassRef {
+    /// Whether a value of this type can be assigned to `target`.
+    #[inline]
+    pub fn is_subtype_of(self, target: ClassRef) -> bool {
+        let record = &self.parts().record;
+        match target.record().display_slot as usize {
+            0 => record.secondaries.contains(&target.word()),
+            // SAFETY: a display slot is the offset of an element of `display`.
+            slot => target.word() == unsafe { load::<u32>(record.address + slot) },
+        }
+    }
 }
 
 impl Record {
@@ -67,22 +67,22 @@ impl Record {
 }
 
 impl Vm {
-    /// Writes the record of `class`, which has the display of `display_parent` and its own place after that.
-    pub(super) fn write_record(
-        &self,
-        class: ClassRef,
-        display_parent: Option<ClassRef>,
-        layout: &Layout,
-        tables: &Tables,
-    ) -> Result<Record, JavaError> {
+    pub(super) fn write_record(&self, class: ClassRef, layout: &Layout, tables: &Tables) -> Result<Record, JavaError> {
         let address = self.classes.take_space(DISPATCH_TABLE_OFFSET + tables.selected.len() * DISPATCH_ENTRY_SIZE)?;
         let word = (address - self.heap.encoding.class_base) as u32;
-        let mut display = display_parent.map_or([0; DISPLAY_SIZE], |parent| parent.record().display);
+        let (mut display, mut secondaries) = ([0; DISPLAY_SIZE], Vec::new());
+        for supertype in class.proper_supertypes() {
+            match (supertype.record().display_slot as usize).checked_sub(offset_of!(RecordHead, display)) {
+                Some(offset) => display[offset / size_of::<u32>()] = supertype.word(),
+                None => secondaries.push(supertype.word()),
+            }
+        }
         let depth = display.iter().position(|&word| word == 0).filter(|_| !class.innermost().is_interface());
-        let check_offset = depth.map_or(offset_of!(RecordHead, last_supertype_found), |depth| {
-            display[depth] = word;
-            offset_of!(RecordHead, display) + depth * size_of::<u32>()
-        });
+        match depth {
+            Some(depth) => display[depth] = word,
+            None => secondaries.push(word),
+        }
+        secondaries.push(0);
         let reference_offsets = std::ptr::from_ref(&*layout.reference_offsets);
         let shape = match class.form {
             Form::Array(component) => Shape {
@@ -101,17 +101,16 @@ impl Vm {
         let head = RecordHead {
             shape,
             display,
-            last_supertype_found: Cell::new(word),
-            check_offset: check_offset as u32,
+            display_slot: depth.map_or(0, |depth| offset_of!(RecordHead, display) + depth * size_of::<u32>()) as u32,
             component: class.component().map_or(0, |component| component.word()),
-            interface_limit: tables.interface_blocks.len() as u32,
+            secondaries: secondaries.as_ptr(),
             interface_blocks: tables.interface_blocks.as_ptr(),
             mirror: Cell::new(None),
             class,
         };
         // SAFETY: the space was just taken for this record, and is aligned to 8.
         unsafe { std::ptr::with_exposed_provenance_mut::<RecordHead>(address).write(head) };
-        Ok(Record { address, word })
+        Ok(Record { address, word, secondaries })
     }
 
     /// The class with this class word.
