@@ -1,10 +1,13 @@
 //! The ways in which Java code ends abruptly, and the exceptions that the VM itself throws.
 
-use seaway::host::JavaKind;
+use std::ops::ControlFlow;
+
+use seaway::host::{JavaKind, VmException};
 use smallvec::SmallVec;
 
 use crate::classes::{ClassRef, Loading, MethodRef, Origin, names};
 use crate::heap::{Object, Reference};
+use crate::null_message;
 use crate::vm::Vm;
 
 /// The most frames in a stack trace, as on HotSpot.
@@ -31,6 +34,18 @@ pub struct JavaError {
     pub class: &'static str,
     pub message: Option<String>,
     cause: Option<Box<JavaError>>,
+}
+
+/// The name in `java.lang` of the class of an exception that a failed check throws.
+pub fn class_name(exception: VmException) -> &'static str {
+    match exception {
+        VmException::NullPointer => "NullPointerException",
+        VmException::IndexOutOfBounds => "ArrayIndexOutOfBoundsException",
+        VmException::DivisionByZero => "ArithmeticException",
+        VmException::ClassCast => "ClassCastException",
+        VmException::ArrayStore => "ArrayStoreException",
+        VmException::NegativeArraySize => "NegativeArraySizeException",
+    }
 }
 
 impl From<JavaError> for Abrupt {
@@ -79,11 +94,11 @@ impl JavaError {
     }
 
     pub fn null_pointer() -> JavaError {
-        JavaError::without_message("NullPointerException")
+        JavaError::without_message(class_name(VmException::NullPointer))
     }
 
     pub fn division_by_zero() -> JavaError {
-        JavaError::new("ArithmeticException", "/ by zero")
+        JavaError::new(class_name(VmException::DivisionByZero), "/ by zero")
     }
 
     pub fn not_the_owner() -> JavaError {
@@ -92,24 +107,30 @@ impl JavaError {
 
     #[cold]
     pub fn index_out_of_bounds(index: i32, length: usize) -> JavaError {
-        JavaError::new("ArrayIndexOutOfBoundsException", format!("Index {index} out of bounds for length {length}"))
+        JavaError::new(
+            class_name(VmException::IndexOutOfBounds),
+            format!("Index {index} out of bounds for length {length}"),
+        )
     }
 
     #[cold]
     pub fn negative_array_size(length: i32) -> JavaError {
-        JavaError::new("NegativeArraySizeException", length.to_string())
+        JavaError::new(class_name(VmException::NegativeArraySize), length.to_string())
     }
 
     #[cold]
     pub fn array_store(value: ClassRef) -> JavaError {
-        JavaError::new("ArrayStoreException", names::dotted(value.name()))
+        JavaError::new(class_name(VmException::ArrayStore), names::dotted(value.name()))
     }
 
     #[cold]
     pub fn class_cast(class: ClassRef, target: ClassRef) -> JavaError {
         let (from, to) = (names::dotted(class.name()), names::dotted(target.name()));
         let places = names::whereabouts(class, target);
-        JavaError::new("ClassCastException", format!("class {from} cannot be cast to class {to} {places}"))
+        JavaError::new(
+            class_name(VmException::ClassCast),
+            format!("class {from} cannot be cast to class {to} {places}"),
+        )
     }
 
     #[cold]
@@ -144,20 +165,41 @@ impl Vm {
     }
 
     /// Builds an exception without running Java code, which the library's throwables allow.
-    fn new_exception(&self, error: &JavaError, cause: Reference, native: Option<MethodRef>) -> Completion<Object> {
+    pub fn new_exception(&self, error: &JavaError, cause: Reference, native: Option<MethodRef>) -> Completion<Object> {
         let known = self.known();
         let class = self.exception_class(error.class)?;
         let cause = self.hold(match &error.cause {
             Some(cause) => Some(self.new_exception(cause, None, native)?),
             None => cause,
         });
-        let message = self.hold(error.message.as_deref().map(|message| self.new_string(message)).transpose()?);
+        let message = self.hold(match &error.message {
+            Some(message) => Some(self.new_string(message)?),
+            None if error.class == class_name(VmException::NullPointer) && native.is_none() => self.null_message()?,
+            None => None,
+        });
         let backtrace = self.hold(self.capture_backtrace(native, |_| false)?);
         let exception = self.new_instance(&class)?;
         self.heap.set_reference(exception, known.cause, cause.get());
         self.heap.set_reference(exception, known.detail_message, message.get());
         self.heap.set_reference(exception, known.backtrace, backtrace.get());
         Ok(exception)
+    }
+
+    /// The message for a null at the current instruction, which is worked out once.
+    fn null_message(&self) -> Completion<Reference> {
+        let mut site = None;
+        self.walk_stack(|method, bci| {
+            site = Some((method, bci));
+            ControlFlow::Break(())
+        });
+        let Some(site @ (method, bci)) = site else { return Ok(None) };
+        if let Some(message) = self.null_messages.borrow().get(&site) {
+            return Ok(message.get());
+        }
+        let text = null_message::describe(&method, bci).map(|text| self.new_string(&text));
+        let message = self.new_root(text.transpose()?)?;
+        self.null_messages.borrow_mut().insert(site, message);
+        Ok(message.get())
     }
 
     /// The initialized class of an exception in `java.lang`.
@@ -182,11 +224,11 @@ impl Vm {
         mut skip: impl FnMut(MethodRef) -> bool,
     ) -> Completion<Object> {
         let mut trace = SmallVec::<[u32; 64]>::from_iter(native.into_iter().flat_map(|method| [method.id, 0]));
-        self.walk_stack(&mut |method, bci| {
+        self.walk_stack(|method, bci| {
             if method.class.origin != Origin::Hidden && !(trace.is_empty() && skip(method)) {
                 trace.extend([method.id, bci]);
             }
-            trace.len() < 2 * MAX_TRACE_DEPTH
+            if trace.len() < 2 * MAX_TRACE_DEPTH { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         self.new_array_of(JavaKind::Int, &trace)
     }

@@ -12,20 +12,33 @@
 //! ```
 
 mod api;
-mod classes;
-mod dynamic;
-mod exceptions;
-mod heap;
-mod interpreter;
-mod memory;
-mod native_stack;
-mod natives;
-mod objects;
-mod roots;
-mod tiering;
-mod vm;
 
 pub use api::*;
+
+cfg_if::cfg_if! {
+    if #[cfg(all(target_os = "linux", target_arch = "x86_64"))] {
+        mod classes;
+        mod dynamic;
+        mod exceptions;
+        mod heap;
+        mod interpreter;
+        mod jit;
+        mod memory;
+        mod natives;
+        mod null_message;
+        mod objects;
+        mod roots;
+        mod vm;
+    } else {
+        mod vm {
+            use crate::{Error, Options, Outcome};
+
+            pub fn run(_: Options, _: &str, _: &[String]) -> Result<Outcome, Error> {
+                Err(seaway::runtime::RuntimeError::UnsupportedPlatform.into())
+            }
+        }
+    }
+}
 
 /// Runs the main method of `main_class`, such as `pkg.Main`, in a new VM on the calling thread.
 ///

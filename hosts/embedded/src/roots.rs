@@ -1,7 +1,7 @@
 //! References that the VM holds outside the heap.
 
 use crate::exceptions::JavaError;
-use crate::heap::{Object, Reference, address_of};
+use crate::heap::{Object, Reference};
 use crate::memory::{load, store};
 use crate::vm::Vm;
 
@@ -75,6 +75,7 @@ impl Vm {
             *held = update(*held);
         }
         self.stack.visit_roots(&mut update);
-        self.visit_compiled_roots(&mut |address| address_of(update(Object::at(address))));
+        // SAFETY: the collector answers with each object's new address, and does not use the runtime.
+        unsafe { self.jit.runtime.visit_roots(visit) };
     }
 }

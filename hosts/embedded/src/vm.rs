@@ -5,17 +5,19 @@ use std::io::Write;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use seaway::host::JavaKind;
+use seaway::Compiler;
+use seaway::host::{Isa, JavaKind};
+use seaway::runtime::{HeapEncoding, Runtime, Settings};
 use seaway_classfile::names::CONSTRUCTOR;
 use seaway_classfile::resolution::Hierarchy;
 use seaway_classfile::{Jar, MemberRef};
 
 use crate::classes::{ARRAY_INTERFACES, ClassRef, Classes, Loading, MethodRef, Supertypes, names};
 use crate::exceptions::{Abrupt, Completion, JavaError};
-use crate::heap::{Heap, Reference};
+use crate::heap::{Heap, Reference, Reservation};
 use crate::interpreter::Stack;
+use crate::jit::{Jit, Policy, chunk_words};
 use crate::memory::FixedSpace;
-use crate::native_stack::NativeStack;
 use crate::objects::bits_of;
 use crate::roots::Root;
 use crate::{Error, MAX_HEAP, MIN_HEAP, Options, Outcome};
@@ -33,13 +35,15 @@ const ROOT_SPACE_SIZE: usize = 32 << 20;
 pub struct Vm {
     pub heap: Heap,
     pub stack: Stack,
-    pub native_stack: NativeStack,
+    pub jit: Jit,
     pub classes: Classes,
     /// Each [`Root`], static fields included.
     pub roots: FixedSpace,
     pub held: RefCell<Vec<Reference>>,
     pub interned: RefCell<FxHashMap<Box<[u16]>, Root>>,
     pub exception_classes: RefCell<FxHashMap<&'static str, ClassRef>>,
+    /// The messages of `NullPointerException`s, by method and bci.
+    pub null_messages: RefCell<FxHashMap<(MethodRef, u32), Root>>,
     pub known: OnceCell<Known>,
     pub started: Instant,
     /// Standard output and standard error.
@@ -79,7 +83,8 @@ pub fn run(options: Options, main_class: &str, arguments: &[String]) -> Result<O
     let status = vm.finish(vm.run_main(class, main, arguments));
     let status = vm.ending.take().unwrap_or(Ok(status))?;
     let (minor_collections, full_collections) = vm.heap.collections();
-    Ok(Outcome { status, minor_collections, full_collections })
+    let statistics = vm.jit.compiler.borrow().statistics().clone();
+    Ok(Outcome { status, statistics, bailouts: vm.jit.bailouts.take(), minor_collections, full_collections })
 }
 
 impl Vm {
@@ -90,16 +95,36 @@ impl Vm {
         }
         let library =
             Jar::from_bytes("the class library", LIBRARY).map_err(|error| Error::Library(error.to_string()))?;
-        let classes = Classes::new(library.into(), options.class_path)?;
+        let policy = Policy { mode: options.mode, thresholds: options.thresholds };
+        let classes = Classes::new(library.into(), options.class_path, policy)?;
+        let roots = FixedSpace::new(ROOT_SPACE_SIZE)?;
+        let reservation = Reservation::new(heap_size, options.compressed_references, classes.base())?;
+        let encoding = reservation.encoding;
+        let runtime = Runtime::new(Settings {
+            isa: options.isa.min(Isa::native()),
+            encoding: encoding.compressed.then_some(HeapEncoding { base: encoding.base, shift: encoding.shift as u8 }),
+            ..Settings::default()
+        })?;
         Ok(Vm {
-            roots: FixedSpace::new(ROOT_SPACE_SIZE)?,
-            heap: Heap::new(heap_size, options.compressed_references, classes.base(), options.collect_every)?,
+            roots,
+            // SAFETY: the runtime keeps its words in place, and the VM keeps the runtime.
+            heap: unsafe { Heap::new(reservation, chunk_words(&runtime), options.collect_every) }?,
             stack: Stack::new()?,
-            native_stack: NativeStack::of_current_thread()?,
+            jit: Jit {
+                runtime,
+                compiler: RefCell::new(Compiler::new(options.compiler)),
+                policy,
+                method_filter: options.method_filter,
+                on_phase: RefCell::new(options.on_phase),
+                on_event: RefCell::new(options.on_event),
+                bailouts: RefCell::default(),
+                constants: Default::default(),
+            },
             classes,
             held: RefCell::default(),
             interned: RefCell::default(),
             exception_classes: RefCell::default(),
+            null_messages: RefCell::default(),
             known: OnceCell::new(),
             started: Instant::now(),
             outputs: RefCell::new([options.stdout, options.stderr]),

@@ -37,11 +37,6 @@ impl Class {
         let block = if method.class.is_interface() { tables.interface_block(&method.class) } else { Some(0) };
         tables.selected[block.expect("the receiver has been checked") + method.dispatch_slot.get() as usize]
     }
-
-    /// The entries of the record's dispatch table.
-    pub fn dispatch_table(&self) -> &[MethodRef] {
-        &self.parts().tables.selected
-    }
 }
 
 impl Method {

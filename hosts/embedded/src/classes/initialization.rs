@@ -94,7 +94,7 @@ impl Vm {
 
     /// Notes that `class` is about to get instances or run code.
     pub(super) fn begin_use(&self, class: ClassRef) {
-        if class.is_concrete() {
+        if class.is_concrete() && !class.instantiable_subtypes.borrow().contains(&class) {
             Supertypes.supertypes(class).for_each(|up| up.instantiable_subtypes.borrow_mut().push(class));
             self.prepare_for_instances(class);
         }
@@ -117,8 +117,12 @@ impl Vm {
     }
 
     fn fail_initialization(&self, class: ClassRef, abrupt: &Abrupt) {
+        self.discard_all_code();
+        // The library's initializers fail only for lack of stack or heap. A JDK has run its own before `main`.
+        if class.origin == Origin::Library {
+            return class.state.set(State::Linked);
+        }
         class.state.set(State::Failed);
-        self.distrust_initialization(class);
         if let Abrupt::Thrown(exception) = *abrupt
             && let Ok(root) = self.new_root(Some(exception))
         {

@@ -23,9 +23,9 @@ pub use self::resolution::{FieldAccess, Link, Literal};
 use crate::exceptions::JavaError;
 use crate::heap::Object;
 use crate::interpreter::Program;
+use crate::jit::{Policy, Tier};
 use crate::memory::{Arena, FixedSpace, Kept};
 use crate::natives::Native;
-use crate::tiering::Tier;
 
 pub type ClassRef = Kept<Class>;
 pub type MethodRef = Kept<Method>;
@@ -287,13 +287,15 @@ pub struct Classes {
     pub methods: RefCell<Vec<MethodRef>>,
     pub fields: RefCell<Vec<FieldRef>>,
     interface_count: Cell<u32>,
+    /// What each new method starts out with.
+    policy: Policy,
     /// Class records, and static fields that are not references.
     space: FixedSpace,
     arena: Arena,
 }
 
 impl Classes {
-    pub fn new(library: Source, class_path: ClassPath) -> io::Result<Classes> {
+    pub fn new(library: Source, class_path: ClassPath, policy: Policy) -> io::Result<Classes> {
         const SPACE_SIZE: usize = 128 << 20;
         let space = FixedSpace::new(SPACE_SIZE)?;
         // No record comes first, so that no class word is 0.
@@ -306,6 +308,7 @@ impl Classes {
             methods: RefCell::default(),
             fields: RefCell::default(),
             interface_count: Cell::new(0),
+            policy,
             space,
             arena: Arena::default(),
         })
@@ -337,7 +340,7 @@ impl Classes {
             flags: declaration.flags,
             argument_slots: signature.slots() + usize::from(!declaration.flags.is_static()),
             signature,
-            tier: Tier::default(),
+            tier: Tier::new(self.policy, &body),
             body,
             dispatch_slot: Cell::new(0),
             call_sites: RefCell::default(),

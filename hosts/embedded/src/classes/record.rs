@@ -10,10 +10,10 @@ use seaway::host::JavaKind;
 
 use super::dispatch::Tables;
 use super::layout::Layout;
-use super::{ClassRef, Form};
+use super::{Class, ClassRef, Form, MethodRef};
 use crate::exceptions::JavaError;
 use crate::heap::{ALIGNMENT, Object, Reference, Shape};
-use crate::memory::load;
+use crate::memory::{load, store};
 use crate::vm::Vm;
 
 /// How many superclasses, from `Object` down, a subtype test finds with one comparison.
@@ -54,6 +54,17 @@ impl ClassRef {
             0 => record.secondaries.contains(&target.word()),
             // SAFETY: a display slot is the offset of an element of `display`.
             slot => target.word() == unsafe { load::<u32>(record.address + slot) },
+        }
+    }
+}
+
+impl Class {
+    /// Writes the dispatch table of a concrete class, with the address that `entry` gives for each method.
+    pub fn fill_dispatch_table(&self, entry: impl Fn(MethodRef) -> usize) {
+        let table = self.parts().record.address + DISPATCH_TABLE_OFFSET;
+        for (index, &method) in self.parts().tables.selected.iter().enumerate() {
+            // SAFETY: the record was made with room for these entries.
+            unsafe { store(table + index * DISPATCH_ENTRY_SIZE, entry(method)) };
         }
     }
 }

@@ -6,6 +6,7 @@
 mod cards;
 mod compact;
 mod object;
+mod reservation;
 mod scavenge;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,8 @@ use rustc_hash::FxHashMap;
 use self::cards::Cards;
 pub use self::cards::{CARD_SHIFT, DIRTY};
 pub use self::object::*;
-use crate::memory::{HUGE_PAGE, Region, copy, fill};
+pub use self::reservation::Reservation;
+use crate::memory::{Region, copy, fill};
 
 /// Eden is zeroed this much at a time, just before use, so that new objects are written in the first-level cache.
 const CHUNK_SIZE: usize = 16 << 10;
@@ -43,11 +45,10 @@ const POISON: u8 = 0xAA;
 pub type Roots<'a> = &'a dyn Fn(&mut dyn FnMut(usize) -> usize);
 
 /// The zeroed range that objects are allocated from, by the interpreter and by compiled code alike.
-#[derive(Default)]
 #[repr(C)]
-pub struct Chunk {
-    pub top: Cell<usize>,
-    pub end: Cell<usize>,
+struct Chunk {
+    top: Cell<usize>,
+    end: Cell<usize>,
 }
 
 struct Space {
@@ -63,7 +64,7 @@ impl Space {
 }
 
 pub struct Heap {
-    pub chunk: Chunk,
+    chunk: *const Chunk,
     pub encoding: Encoding,
     cards: Cards,
     old: Space,
@@ -89,36 +90,27 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// Reserves a heap for `limit` bytes of objects. It is compressed if that is asked for and 32 bits can span it.
-    pub fn new(limit: usize, compress: bool, class_base: usize, collect_every: Option<NonZeroU32>) -> io::Result<Heap> {
-        const UNSHIFTED_END: usize = 1 << 32;
-        const SHIFTED_END: usize = ALIGNMENT << 32;
-        let eden_size = (limit / 4).clamp(CHUNK_SIZE, LARGEST_EDEN_SIZE);
-        let sizes = [limit + RESERVE + LINKING_RESERVE, eden_size / 4, eden_size / 4, eden_size];
-        let sizes = sizes.map(|size| (size + SLACK).next_multiple_of(HUGE_PAGE));
-        // The first page stays empty, so that no object is at the base, which would compress to null.
-        let total = sizes.iter().sum::<usize>() + 2 * HUGE_PAGE;
-        let compressed = compress && total <= SHIFTED_END;
-        let region = Region::preferably_below(total, if compressed { &[UNSHIFTED_END, SHIFTED_END] } else { &[] })?;
-        region.prefer_huge_pages();
-        let base = if compressed && region.end() > SHIFTED_END { region.start() } else { 0 };
-        let shift = if compressed && region.end() - base > UNSHIFTED_END { ALIGNMENT.ilog2() } else { 0 };
-
-        let mut next = (region.start() + 1).next_multiple_of(HUGE_PAGE);
-        let [old, first, second, eden] = sizes.map(|size| {
-            next += size;
-            Space { start: next - size, top: Cell::new(next - size), end: next - SLACK }
-        });
+    /// An empty heap, which keeps the top and the end of its current chunk in `chunk`.
+    ///
+    /// # Safety
+    /// `chunk` stays in place for as long as the heap is used, and changes only by allocation.
+    pub unsafe fn new(
+        reservation: Reservation,
+        chunk: &[Cell<usize>; 2],
+        collect_every: Option<NonZeroU32>,
+    ) -> io::Result<Heap> {
+        let Reservation { encoding, limit, region, spaces: [old, first, second, eden] } = reservation;
+        chunk.iter().for_each(|bound| bound.set(eden.start));
         Ok(Heap {
-            chunk: Chunk { top: eden.top.clone(), end: eden.top.clone() },
-            encoding: Encoding { compressed, base, shift, class_base },
+            chunk: std::ptr::from_ref(chunk).cast(),
+            encoding,
             cards: Cards::new(&region)?,
             untouched: old.top.clone(),
             old,
             survivors: [first, second],
             eden,
             occupied: Cell::new(0),
-            eden_size: Cell::new(eden_size.min(FIRST_EDEN_SIZE)),
+            eden_size: Cell::new((limit / 4).next_multiple_of(ALIGNMENT).min(FIRST_EDEN_SIZE)),
             limit: Cell::new(limit),
             next_full_collection: Cell::new(FIRST_FULL_COLLECTION),
             collect_every,
@@ -130,6 +122,12 @@ impl Heap {
             hash_source: RefCell::new(fastrand::Rng::with_seed(1)),
             _region: region,
         })
+    }
+
+    #[inline(always)]
+    fn chunk(&self) -> &Chunk {
+        // SAFETY: the promise made to `new`. A `Chunk` is laid out like two cells in an array.
+        unsafe { &*self.chunk }
     }
 
     /// A reference store to `address` dirties the byte at `card_table() + (address >> CARD_SHIFT)`.
@@ -183,9 +181,9 @@ impl Heap {
     /// length. References may be stored into the object without a card mark until the next allocation.
     #[inline(always)]
     pub fn allocate(&self, class_word: u32, size: usize, roots: Roots) -> Reference {
-        let top = self.chunk.top.get();
-        let object = if top + size <= self.chunk.end.get() {
-            self.chunk.top.set(top + size);
+        let top = self.chunk().top.get();
+        let object = if top + size <= self.chunk().end.get() {
+            self.chunk().top.set(top + size);
             Object::at(top)?
         } else {
             self.allocate_slowly(class_word, size, roots)?
@@ -231,7 +229,7 @@ impl Heap {
     }
 
     fn eden_used(&self) -> usize {
-        self.chunk.top.get() - self.eden.start
+        self.chunk().top.get() - self.eden.start
     }
 
     fn used(&self) -> usize {
@@ -245,12 +243,12 @@ impl Heap {
     fn allocate_in_new_chunk(&self, size: usize) -> Reference {
         // No object is smaller than a header, so this spare room lasts for fewer than `every` allocations.
         let spare = self.collect_every.map_or(CHUNK_SIZE, |every| (every.get() as usize - 1) * HEADER_SIZE);
-        let top = self.chunk.top.get();
+        let top = self.chunk().top.get();
         let end = (top + (size + spare).min(self.room())).min(self.eden.start + self.eden_size.get());
         // SAFETY: the range is in eden, above every object.
         unsafe { fill(top, end - top, 0) };
-        self.chunk.top.set(top + size);
-        self.chunk.end.set(end);
+        self.chunk().top.set(top + size);
+        self.chunk().end.set(end);
         Object::at(top)
     }
 
@@ -261,7 +259,7 @@ impl Heap {
         self.note_old_top();
         self.cards.record_object(address, size);
         // What is left of the chunk may no longer be within the limit.
-        self.chunk.end.set(self.chunk.top.get());
+        self.chunk().end.set(self.chunk().top.get());
         let object = Object::at(address)?;
         object.set(CLASS_OFFSET, class_word);
         if self.encoding.shape(address).holds_references {
@@ -307,8 +305,8 @@ impl Heap {
             self.eden_size.set((self.eden_size.get() * 2).min(largest));
         }
         self.poison(from.start, from.top.replace(from.start));
-        self.poison(self.eden.start, self.chunk.top.replace(self.eden.start));
-        self.chunk.end.set(self.eden.start);
+        self.poison(self.eden.start, self.chunk().top.replace(self.eden.start));
+        self.chunk().end.set(self.eden.start);
         self.minor_collections.update(|count| count + 1);
         self.minors_since_full.update(|count| count + 1);
     }

@@ -1,5 +1,7 @@
 //! Mutates a random object graph beside a plain model of it, and compares the two.
 
+use std::rc::Rc;
+
 use super::*;
 use crate::memory::{FixedSpace, store};
 
@@ -12,13 +14,16 @@ struct World {
     node_class: u32,
     array_class: u32,
     _classes: FixedSpace,
+    _chunk: Rc<[Cell<usize>; 2]>,
 }
 
 impl World {
     fn new(limit: usize, compress: bool, collect_every: u32) -> World {
         let classes = FixedSpace::new(4096).unwrap();
         let base = classes.region().start();
-        let heap = Heap::new(limit, compress, base, NonZeroU32::new(collect_every)).unwrap();
+        let (reservation, chunk) = (Reservation::new(limit, compress, base).unwrap(), Rc::default());
+        // SAFETY: the world keeps the chunk.
+        let heap = unsafe { Heap::new(reservation, Rc::as_ref(&chunk), NonZeroU32::new(collect_every)) }.unwrap();
         let element_shift = heap.encoding.reference_size().ilog2() as u8;
         let define = |instance_size| {
             let record = classes.take(size_of::<Shape>()).unwrap();
@@ -28,7 +33,7 @@ impl World {
             (record - base) as u32
         };
         let (node_class, array_class) = (define(32), define(0));
-        World { heap, roots: RefCell::new(vec![None; 64]), node_class, array_class, _classes: classes }
+        World { heap, roots: RefCell::new(vec![None; 64]), node_class, array_class, _classes: classes, _chunk: chunk }
     }
 
     fn visit_roots(&self, visit: &mut dyn FnMut(usize) -> usize) {

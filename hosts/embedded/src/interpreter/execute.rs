@@ -10,12 +10,14 @@ use super::stack::{Frame, Slot};
 use crate::classes::{ClassRef, MethodRef};
 use crate::exceptions::{Abrupt, Completion, JavaError};
 use crate::heap::{self, Object};
+use crate::jit::Progress;
 use crate::objects::{bits_of, reference_in};
 use crate::vm::Vm;
 
 impl Vm {
     /// Runs the top frame until the stack is `base` frames deep again, or until something is thrown. The frame that
     /// throws is then still on top.
+    #[inline(never)]
     pub(super) fn execute(&self, base: usize) -> Completion<u64> {
         let stack = &self.stack;
         let Frame { mut method, mut pc, mut locals, .. } = stack.top_frame();
@@ -84,6 +86,14 @@ impl Vm {
                 sp.push($kind, result);
             }};
         }
+        // Goes on in the top frame, which is a new one.
+        macro_rules! enter {
+            ($frame:expr) => {{
+                Frame { method, pc, locals, .. } = $frame;
+                sp = stack.top.get();
+                continue;
+            }};
+        }
         // Goes on in the caller of the frame that has just been removed.
         macro_rules! return_to_caller {
             ($kind:expr, $result:expr) => {{
@@ -102,11 +112,9 @@ impl Vm {
                 pc = pc.wrapping_offset($distance as isize);
                 if $distance <= 0 && method.tier.count_back_edge() {
                     stack.save(pc, sp);
-                    if let Some(outcome) = self.finish_in_compiled_loop() {
-                        match outcome {
-                            Ok(result) => return_to_caller!(method.signature.result, result),
-                            Err(abrupt) => return Err(abrupt),
-                        }
+                    match self.try_to_leave_loop()? {
+                        Progress::Returned(result) => return_to_caller!(method.signature.result, result),
+                        Progress::Interpreting => enter!(stack.top_frame()),
                     }
                 }
                 continue;
@@ -127,15 +135,12 @@ impl Vm {
                 let target: MethodRef = $target;
                 let arguments = sp.minus(target.argument_slots);
                 stack.save(pc, sp);
-                if target.tier.count_call() && !self.keeps_interpreting(target) {
-                    let result = self.call_out(target, arguments)?;
-                    sp = arguments;
-                    sp.push(target.signature.result, result);
-                } else {
-                    Frame { method, pc, locals, .. } = self.push_frame(target, arguments)?;
-                    sp = stack.top.get();
-                    continue;
+                if self.keeps_interpreting(target)? {
+                    enter!(self.push_frame(target, arguments)?)
                 }
+                let Progress::Returned(result) = self.call_out(target, arguments)? else { enter!(stack.top_frame()) };
+                sp = arguments;
+                sp.push(target.signature.result, result);
             }};
         }
 

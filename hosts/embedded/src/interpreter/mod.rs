@@ -15,41 +15,58 @@ pub use self::stack::{Cursor, Frame, Slot, Stack};
 use crate::classes::{Body, Loading, MethodRef};
 use crate::exceptions::{Abrupt, Completion, JavaError};
 use crate::heap::Object;
+use crate::jit::Progress;
 use crate::vm::Vm;
 
 impl Vm {
     /// Calls `method` in whatever form it has. The arguments are one value each, and need be in no root.
     pub fn call(&self, method: MethodRef, arguments: &[u64]) -> Completion<u64> {
-        if self.native_stack.is_exhausted() {
-            return Err(JavaError::stack_overflow().into());
-        }
-        if method.tier.count_call() && !self.keeps_interpreting(method) {
-            return self.call_uninterpreted(method, arguments);
-        }
+        let base = self.stack.depth();
+        self.finish_call(base, self.begin_call(method, arguments))
+    }
+
+    #[inline]
+    fn begin_call(&self, method: MethodRef, arguments: &[u64]) -> Completion<Progress> {
         let locals = self.stack.top.get();
-        if !self.stack.has_room(locals.plus(method.argument_slots)) {
+        if self.jit.runtime.is_stack_exhausted() || !self.stack.has_room(locals.plus(method.argument_slots)) {
             return Err(JavaError::stack_overflow().into());
+        }
+        if !self.keeps_interpreting(method)? {
+            return self.call_uninterpreted(method, arguments);
         }
         let mut top = locals;
         method.argument_kinds().zip(arguments).for_each(|(kind, &bits)| top.push(kind, bits));
-        let base = self.stack.depth();
-        self.push_frame(method, locals)?;
-        self.interpret(base, None)
+        self.push_frame(method, locals).map(|_| Progress::Interpreting)
     }
 
-    fn call_uninterpreted(&self, method: MethodRef, arguments: &[u64]) -> Completion<u64> {
+    /// Interprets whatever a call has left on the stack above `base` frames.
+    #[inline]
+    pub fn finish_call(&self, base: usize, mut progress: Completion<Progress>) -> Completion<u64> {
+        loop {
+            match progress {
+                Ok(Progress::Returned(result)) => return Ok(result),
+                Ok(Progress::Interpreting) => {}
+                Err(abrupt) => self.unwind(abrupt, base)?,
+            }
+            progress = self.execute(base).map(Progress::Returned);
+        }
+    }
+
+    #[inline]
+    fn call_uninterpreted(&self, method: MethodRef, arguments: &[u64]) -> Completion<Progress> {
         match &method.body {
             Body::Bytecode(_) => self.call_compiled(method, arguments),
-            Body::Native(native) => {
-                native.call(self, arguments).map_err(|abrupt| self.materialize(abrupt, Some(method)))
-            }
+            Body::Native(native) => native
+                .call(self, arguments)
+                .map(Progress::Returned)
+                .map_err(|abrupt| self.materialize(abrupt, Some(method))),
             Body::Throws(error) => Err(error.clone().into()),
         }
     }
 
     /// Calls a method that is not interpreted, with the arguments that are on the stack from `first` up.
     #[inline(never)]
-    fn call_out(&self, method: MethodRef, first: Cursor) -> Completion<u64> {
+    fn call_out(&self, method: MethodRef, first: Cursor) -> Completion<Progress> {
         let mut arguments = SmallVec::<[u64; 8]>::new();
         let mut next = first;
         for kind in method.argument_kinds() {
@@ -67,6 +84,7 @@ impl Vm {
         if !stack.has_room(locals.plus(program.frame_slots)) {
             return Err(JavaError::stack_overflow().into());
         }
+        method.tier.count_interpreted_call();
         (method.argument_slots..program.max_locals).for_each(|local| locals.plus(local).set(Slot::default()));
         let frame = Frame { method, pc: program.steps.as_ptr(), locals, first_lock: stack.locks.borrow().len() };
         stack.frames.borrow_mut().push(frame);
@@ -76,19 +94,6 @@ impl Vm {
             monitor.into_iter().for_each(|monitor| stack.lock(monitor));
         }
         Ok(frame)
-    }
-
-    /// Runs the frames above `base` to their end, starting with `pending` in the top one.
-    pub fn interpret(&self, base: usize, mut pending: Option<Abrupt>) -> Completion<u64> {
-        loop {
-            if let Some(abrupt) = pending {
-                self.unwind(abrupt, base)?;
-            }
-            match self.execute(base) {
-                Ok(result) => return Ok(result),
-                Err(abrupt) => pending = Some(abrupt),
-            }
-        }
     }
 
     /// Removes frames until one above `base` has a handler, and makes that ready to run.
