@@ -1,0 +1,228 @@
+//! The grammar of the command line.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::ffi::OsString;
+use std::mem::take;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use seaway::host::Isa;
+use seaway::pipeline::{self, Pipeline, PipelineError};
+use seaway_classfile::jdk::{Jdk, JdkError};
+
+use crate::pattern::{Filter, Pattern};
+
+/// The environment variable that holds further [`Options`].
+pub const OPTIONS_VARIABLE: &str = "SEAWAY_OPTIONS";
+
+/// A sea-of-nodes JIT compiler for JVM bytecode.
+#[derive(Parser)]
+#[command(name = "seaway", version, args_override_self = true)]
+#[command(after_help = "These options are also read from SEAWAY_OPTIONS.")]
+pub struct CommandLine {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program in the embedded VM
+    Run(Run),
+    /// Compile methods without running anything
+    Compile(Compile),
+    /// List the compiler's phases
+    Phases,
+    /// Show the processor, the JDK and the options in use
+    Env,
+}
+
+// These may stand before the command, or among its own options.
+#[derive(Args, Default)]
+pub struct Options {
+    /// Run every checker after every phase; a failure is fatal
+    #[arg(long)]
+    pub verify: bool,
+    /// Leave out an optional phase
+    #[arg(long, value_name = "PHASE", value_delimiter = ',')]
+    pub disable: Vec<String>,
+    /// Compile only the methods that match, as in 'pkg.Class::method*'
+    #[arg(long, value_name = "PATTERN")]
+    pub only: Vec<Pattern>,
+    /// Never compile the methods that match
+    #[arg(long, value_name = "PATTERN")]
+    pub exclude: Vec<Pattern>,
+    /// Print a line to stderr for each compilation, trap and invalidation
+    #[arg(long)]
+    pub print_compilation: bool,
+    /// Write the compiler's totals as JSON at exit
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Use no newer instructions than these [default: the processor's]
+    #[arg(long)]
+    isa: Option<IsaName>,
+    /// The JDK 25 that compiles sources and has the classes for `compile`
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum IsaName {
+    #[value(name = "sse4.2")]
+    Sse42,
+    Avx2,
+}
+
+impl Options {
+    /// Adds the options that stand later on the command line.
+    fn extend(&mut self, later: Self) {
+        let Self { verify, disable, only, exclude, print_compilation, stats, isa, jdk } = later;
+        self.verify |= verify;
+        self.print_compilation |= print_compilation;
+        self.disable.extend(disable);
+        self.only.extend(only);
+        self.exclude.extend(exclude);
+        self.stats = stats.or(self.stats.take());
+        self.isa = isa.or(self.isa);
+        self.jdk = jdk.or(self.jdk.take());
+    }
+
+    pub fn jdk(&self) -> Result<Jdk, JdkError> {
+        self.jdk.as_deref().map_or_else(Jdk::find, Jdk::at)
+    }
+
+    pub fn isa(&self) -> Isa {
+        self.isa.map_or_else(Isa::native, |name| match name {
+            IsaName::Sse42 => Isa::Sse42,
+            IsaName::Avx2 => Isa::Avx2,
+        })
+    }
+
+    pub fn filter(&self) -> Filter {
+        Filter { only: self.only.clone(), exclude: self.exclude.clone() }
+    }
+
+    pub fn compiler(&self) -> Result<pipeline::Options, PipelineError> {
+        let mut disabled = self.disable.iter().collect::<BTreeSet<_>>().into_iter();
+        let pipeline = disabled.try_fold(Pipeline::default(), |pipeline, name| pipeline.without(name))?;
+        Ok(pipeline::Options { pipeline, verify: self.verify })
+    }
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Run {
+    /// When methods are compiled
+    #[arg(long, default_value = "mixed")]
+    pub mode: Mode,
+    /// Folders and jars, as for `java`; also spelled -cp
+    #[arg(long, value_name = "PATH")]
+    pub class_path: Option<OsString>,
+    /// The largest heap, as in 512m; also spelled -Xmx512m
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub max_heap: Option<usize>,
+    /// Force a garbage collection every N allocations
+    #[arg(long, value_name = "N")]
+    pub collect_every: Option<NonZeroU32>,
+    /// Keep references in the heap 64 bits wide
+    #[arg(long)]
+    pub no_compressed_references: bool,
+    /// Main, Main.class, app.jar or Main.java, and then the program's arguments
+    #[arg(required = true, trailing_var_arg = true, num_args = 1.., value_names = ["MAIN", "ARGS"])]
+    pub program: Vec<OsString>,
+    #[command(flatten, next_help_heading = "Compiler options")]
+    options: Options,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Mode {
+    /// When they are hot
+    Mixed,
+    /// Never
+    Interpret,
+    /// At their first call
+    Compile,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Compile {
+    /// A .class, or .java file, a jar, a folder, or jrt:/MODULE of the JDK
+    pub path: PathBuf,
+    /// Where the other classes are, as for `java`; also spelled -cp
+    #[arg(long, value_name = "PATH")]
+    pub class_path: Option<OsString>,
+    /// Compile only the methods that match, as in 'pkg.Class::method*'
+    #[arg(long, value_name = "PATTERN")]
+    pub method: Vec<Pattern>,
+    /// Run only these phases after parsing, in this order
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub passes: Vec<String>,
+    /// Stop after this phase
+    #[arg(long, value_name = "PHASE")]
+    pub after: Option<String>,
+    /// Print each method in this form, and no summary
+    #[arg(long, value_name = "FORM")]
+    pub emit: Option<Emit>,
+    /// Write to this file, not to stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Compiler options")]
+    options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// The graph as text
+    Ir,
+    /// The machine code
+    Asm,
+}
+
+/// A number of bytes as `java` spells it.
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_lowercase();
+    let mut units = ['k', 'm', 'g', 't'].into_iter().zip(1..);
+    let (digits, power) = units.find_map(|(unit, power)| Some((text.strip_suffix(unit)?, power))).unwrap_or((&text, 0));
+    let bytes = digits.parse::<usize>().ok().and_then(|count| count.checked_mul(1024_usize.checked_pow(power)?));
+    bytes.ok_or("expected a size such as 512m or 2g")
+}
+
+/// Respells the options of `java` that have one dash and a long name.
+fn respell(word: &OsString) -> OsString {
+    match word.to_str() {
+        Some("-cp" | "-classpath") => "--class-path".into(),
+        text => text
+            .and_then(|text| text.strip_prefix("-Xmx"))
+            .map_or(word.clone(), |size| format!("--max-heap={size}").into()),
+    }
+}
+
+impl CommandLine {
+    /// The process's arguments, after the options in the environment. Exits on a mistake or a request for help.
+    pub fn from_environment() -> Self {
+        let Some(preset) = shlex::split(&env::var_os(OPTIONS_VARIABLE).unwrap_or_default().to_string_lossy()) else {
+            Self::command()
+                .error(ErrorKind::InvalidValue, format!("a quote in {OPTIONS_VARIABLE} is not closed"))
+                .exit()
+        };
+        let mut words: Vec<_> = env::args_os().collect();
+        let after_name = words.len().min(1);
+        words.splice(after_name..after_name, preset.into_iter().map(OsString::from));
+        let mut line = Self::parse_from(words.iter().map(respell));
+        match &mut line.command {
+            Command::Run(run) => {
+                // The program gets its own arguments as they were typed.
+                run.program = words.split_off(words.len() - run.program.len());
+                line.options.extend(take(&mut run.options));
+            }
+            Command::Compile(compile) => line.options.extend(take(&mut compile.options)),
+            Command::Phases | Command::Env => {}
+        }
+        line
+    }
+}

@@ -1,0 +1,48 @@
+//! The file that `--stats` writes.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use seaway::pipeline::Statistics;
+use serde_json::{Map, Value, json};
+
+use crate::arguments::Options;
+
+/// The file, if one was asked for. It is made before the work, so that a wrong path costs nothing.
+pub struct StatisticsFile<'a>(Option<(File, &'a Path)>);
+
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+impl<'a> StatisticsFile<'a> {
+    pub fn create(options: &'a Options) -> Result<Self> {
+        let Some(path) = options.stats.as_deref() else { return Ok(Self(None)) };
+        Ok(Self(Some((File::create(path).with_context(|| cannot_write(path))?, path))))
+    }
+
+    /// Writes the totals, and each method that was not compiled with its reason.
+    pub fn write(
+        self,
+        totals: &Statistics,
+        bailouts: impl Iterator<Item = (impl Display, impl Display)>,
+    ) -> Result<()> {
+        let Some((mut file, path)) = self.0 else { return Ok(()) };
+        let milliseconds = |time: Duration| json!(time.as_micros() as f64 / 1e3);
+        let bailouts =
+            bailouts.map(|(method, reason)| json!({"method": method.to_string(), "reason": reason.to_string()}));
+        let statistics = json!({
+            "compiled": totals.compiled,
+            "bailouts": Value::from_iter(bailouts),
+            "bytecode_bytes": totals.bytecode_bytes,
+            "code_bytes": totals.code_bytes,
+            "compile_ms": milliseconds(totals.compile_time()),
+            "phases": Map::from_iter(totals.phases.iter().map(|&(name, time)| (name.into(), milliseconds(time)))),
+        });
+        file.write_all(format!("{statistics:#}\n").as_bytes()).with_context(|| cannot_write(path))
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests of the `seaway` command, as a user runs it. They need a JDK 25.
+
+mod bad_input;
+mod cases;
+mod compile;
+mod run;
+mod support;
