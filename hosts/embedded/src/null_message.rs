@@ -17,8 +17,8 @@ const MAX_TRACKED_SLOTS: usize = 1_000_000;
 struct Origins {
     /// For each operand slot, the bci of the instruction that pushed it, if that is the same on every path.
     operands: Vec<Option<u32>>,
-    /// Whether local 0 may have been stored to.
-    is_this_replaced: bool,
+    /// A bit for each of the first locals that may have been stored to.
+    written: u64,
 }
 
 struct Analysis<'code> {
@@ -51,10 +51,8 @@ pub fn describe(method: &Method, bci: u32) -> Option<String> {
         Instruction::Invoke(_, index) => format!("invoke \"{}\"", method_name(pool.method(index)?)),
         _ => return None,
     };
-    let handlers = code
-        .handlers
-        .iter()
-        .map(|handler| (u32::from(handler.target), Origins { operands: vec![None], is_this_replaced: false }));
+    let handlers =
+        code.handlers.iter().map(|handler| (u32::from(handler.target), Origins { operands: vec![None], written: 0 }));
     analysis.trace(handlers.chain([(0, Origins::default())]).collect());
     // The null is always the deepest operand of the instruction.
     let depth = analysis.effect(instruction)?.0.checked_sub(1)?;
@@ -85,7 +83,7 @@ impl<'code> Analysis<'code> {
         let mut budget = MAX_TRACKED_SLOTS;
         while let Some((bci, mut state)) = pending.pop() {
             if let Some(known) = self.before.get(&bci) {
-                state.is_this_replaced |= known.is_this_replaced;
+                state.written |= known.written;
                 state.operands.iter_mut().zip(&known.operands).for_each(|(new, old)| *new = new.filter(|_| new == old));
                 if state == *known {
                     continue;
@@ -109,7 +107,9 @@ impl<'code> Analysis<'code> {
                 }
                 _ => _ = state.operands.splice(lowest.., vec![Some(bci); pushed]),
             }
-            state.is_this_replaced |= matches!(instruction, Instruction::Store(_, 0));
+            if let Instruction::Store(kind, local) = instruction {
+                state.written |= ((1u64 << kind.slots()) - 1).unbounded_shl(local.into());
+            }
             instruction.for_each_target(|target| pending.push((target, state.clone())));
             pending.extend(instruction.falls_through().then_some((next, state)));
         }
@@ -163,16 +163,27 @@ impl<'code> Analysis<'code> {
         Some((origin, decode(self.bytecode, origin).ok()?.0))
     }
 
+    /// The name of the argument that `local` is sure to hold still at `bci`.
+    fn argument_name(&self, bci: u32, local: u16) -> Option<String> {
+        let is_unchanged = self.before[&bci].written.checked_shr(local.into())? & 1 == 0;
+        let mut end = 0;
+        let index = self.method.argument_kinds().position(|kind| {
+            end += kind.slots();
+            usize::from(local) < end
+        });
+        Some(match index.filter(|_| is_unchanged)? + usize::from(self.method.flags.is_static()) {
+            0 => "this".to_owned(),
+            number => format!("<parameter{number}>"),
+        })
+    }
+
     /// That operand as source code would spell it.
     fn expression(&self, bci: u32, depth: usize, detail: usize) -> Option<String> {
         let (origin, instruction) = self.origin(bci, depth).filter(|_| detail > 0)?;
         Some(match instruction {
             Instruction::Null => "null".to_owned(),
             Instruction::Int(value) => value.to_string(),
-            Instruction::Load(_, 0) if !self.method.flags.is_static() && !self.before[&bci].is_this_replaced => {
-                "this".to_owned()
-            }
-            Instruction::Load(_, local) => format!("<local{local}>"),
+            Instruction::Load(_, local) => self.argument_name(bci, local).unwrap_or_else(|| format!("<local{local}>")),
             Instruction::ArrayLoad(JavaKind::Int | JavaKind::Reference) => {
                 let part = |depth, detail| self.expression(origin, depth, detail).unwrap_or_else(|| "...".to_owned());
                 format!("{}[{}]", part(1, detail - 1), part(0, detail - 1))

@@ -14,7 +14,7 @@ fn calling(body: &str) -> Program {
                     for (int i = 0; i < 200; i++) {
                         try {
                             sum = sum * 3 + Odd.run(i == 0 ? 5000 + round : i % 9, lock);
-                        } catch (RuntimeException | LinkageError e) {
+                        } catch (RuntimeException | IncompatibleClassChangeError | NoClassDefFoundError e) {
                             sum = sum * 3 + e.getClass().getName().hashCode();
                         }
                     }
@@ -41,8 +41,8 @@ fn irreducible_loop() {
 #[test]
 fn nested_subroutines() {
     let body = "iconst_0\n istore_2
-        again: jsr outer\n aload_1\n astore 5\n jsr inner\n iinc 0 -1\n iload_0\n ifgt again\n iload_2\n ireturn
-        outer: astore_3\n iload_0\n istore 5\n jsr inner\n iload_2\n iload 5\n ixor\n istore_2\n ret 3
+        again: jsr outer\n aload_1\n astore 6\n jsr outer\n iinc 0 -1\n iload_0\n ifgt again\n iload_2\n ireturn
+        outer: astore_3\n iload_0\n istore 5\n jsr inner\n jsr inner\n iload_2\n iload 5\n ixor\n istore_2\n ret 3
         inner: astore 4\n iconst_2\n newarray int\n arraylength\n iload_2\n iconst_3\n imul\n iadd\n istore_2\n ret 4";
     calling(body).check();
 }

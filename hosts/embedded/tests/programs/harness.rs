@@ -114,7 +114,7 @@ impl Program {
     pub fn check_with_bailouts(&self, bailouts: &[&str]) -> [Run; 2] {
         let mut java = Command::new(jdk().tool("java"));
         java.args(["-Xint", &format!("-Xmx{HEAP_SIZE}"), "-cp"]).arg(self.classes.path()).arg(&self.main);
-        let expected = java.output().unwrap();
+        let expected = java.current_dir(self.classes.path()).output().unwrap();
         let expected_stdout = String::from_utf8(expected.stdout).unwrap();
         assert!(!expected_stdout.is_empty(), "{}", String::from_utf8_lossy(&expected.stderr));
 

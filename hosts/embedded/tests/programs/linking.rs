@@ -11,7 +11,7 @@ const USER: &str = r#"
     }
     class Deleted {}
     class MadeAbstract {}
-    class MadeInterface { static void run() {} }
+    class MadeInterface { void run() {} }
     class MadeFinal {}
     class BelowFinal extends MadeFinal {}
     class Circular {}
@@ -35,7 +35,7 @@ const USER: &str = r#"
                 case 6 -> new Holder().madePrivateMethod();
                 case 7 -> new Deleted();
                 case 8 -> new MadeAbstract();
-                case 9 -> MadeInterface.run();
+                case 9 -> ((MadeInterface) null).run();
                 case 10 -> ((Task) new Lazy()).work();
                 case 11 -> new BelowFinal();
                 case 12 -> new Circular();
@@ -85,7 +85,7 @@ fn incompatible_changes_give_the_jdks_errors() {
 fn a_package_private_method_is_overridden_only_from_its_package() {
     let class = |name: &str, parent: &str, access: &str, value: u8, more: &str| {
         format!(
-            ".class public {name}\n.super {parent}
+            ".version 52\n.class public {name}\n.super {parent}
             .method public <init> ()V\n aload_0\n invokespecial {parent} <init> ()V\n return\n.end
             .method {access} value ()I\n bipush {value}\n ireturn\n.end
             .method public from{more} ()I\n aload_0\n invokevirtual {name} value ()I\n ireturn\n.end"

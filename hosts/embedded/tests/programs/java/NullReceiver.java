@@ -11,7 +11,8 @@ public class NullReceiver {
         long nextWeight() { return next.weight; }
     }
 
-    static int folded() { return (true ? null : "abc").length(); }
+    /** Without the cast, javac 25 itself fails on this expression. */
+    static int folded() { return (true ? (String) null : "abc").length(); }
 
     static long attempt(int kind, Node node, byte[] bytes) throws Exception {
         Object nothing = null;
