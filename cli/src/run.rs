@@ -9,8 +9,11 @@ use seaway_classfile::{ClassFile, ClassPath, Jar};
 
 use crate::arguments::{Mode, Options, Run};
 use crate::input::{has_extension, push_class_file, push_source_file};
+use crate::note;
+use crate::statistics::StatisticsFile;
 
 pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
+    let compiler = options.compiler()?;
     let (main, program_arguments) = arguments.program.split_first().context("no program was named")?;
     let program_arguments: Vec<_> = program_arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let (class_path, main_class) = locate(Path::new(main), arguments.class_path.as_deref(), options)?;
@@ -24,7 +27,17 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
     vm.max_heap = arguments.max_heap;
     vm.collect_every = arguments.collect_every;
     vm.compressed_references = !arguments.no_compressed_references;
+    vm.compiler = compiler;
+    vm.isa = options.isa();
+    let filter = options.filter();
+    vm.method_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
+    if options.print_compilation {
+        vm.on_event = Some(Box::new(|event| note(event)));
+    }
+
+    let statistics = StatisticsFile::create(options)?;
     let outcome = seaway_embedded::run(vm, &main_class, &program_arguments)?;
+    statistics.write(&outcome.statistics, outcome.bailouts.iter().map(|bailout| (&bailout.method, &bailout.reason)))?;
     // The operating system keeps only the low byte.
     Ok((outcome.status as u8).into())
 }

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use seaway::host::{Bailout, CompiledMethod, MethodId, MethodInfo, World};
 use seaway::pipeline::{self, Observer};
 use seaway::{Compiler, inspect};
+use seaway_embedded::{Event, EventKind};
 
 use self::summary::Summary;
 use crate::arguments::{Compile, Emit, Options};
@@ -113,7 +114,7 @@ impl<'a> Job<'a> {
                 summary.parsed_bytes += compiler.report().covered_bytes;
                 if self.options.print_compilation {
                     let (code_bytes, time) = (statistics.code_bytes as usize, statistics.compile_time());
-                    note(format_args!("{name} compiled to {code_bytes} bytes in {time:.1?}"));
+                    note(Event { method: name, kind: EventKind::Compiled { osr_bci: None, code_bytes, time } });
                 }
                 text
             }
