@@ -12,6 +12,7 @@ pub mod lowering;
 pub mod pipeline;
 pub mod report;
 pub mod runtime;
+pub mod testing;
 pub mod text;
 
 pub use pipeline::{Compiler, Options};

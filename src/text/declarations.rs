@@ -58,7 +58,7 @@ impl Declarations {
     }
 
     /// The fields.
-    pub fn fields(&self) -> impl Iterator<Item = FieldId> + use<> {
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = FieldId> + use<> {
         (0..self.fields.len() as u32).map(FieldId)
     }
 

@@ -8,7 +8,7 @@
 //!        sum = Add x, x
 //!        Return sum",
 //! )?;
-//! let text = seaway::text::print(&program.graph, &World::new(&program.declarations));
+//! let text = seaway::text::print(&program.graphs[0], &World::new(&program.declarations));
 //! assert!(text.contains("= Add %1, %1"));
 //! # Ok::<(), seaway::text::Error>(())
 //! ```
@@ -20,7 +20,7 @@ mod words;
 
 pub use declarations::Declarations;
 pub use parse::{Error, Program, parse, parse_number};
-pub(crate) use print::Names;
-pub use print::{list, print};
+pub(crate) use print::{Names, payload};
+pub use print::{list, print, print_number};
 pub(crate) use words::Keyword;
 pub use words::unknown_name;

@@ -11,17 +11,19 @@ mod types;
 pub use types::parse_number;
 
 use self::nodes::Body;
-use self::symbols::Symbols;
+use self::symbols::{DECLARATIONS, Symbols};
 use self::tokens::{Cursor, Line, Parsed, Spot};
 use super::Declarations;
 use crate::host::{Assumption, Position, Request, Scope, World};
 use crate::ir::Graph;
 
-/// A graph with all that it names.
+/// Graphs with all that they name.
 pub struct Program {
-    /// The graph, which has passed every check.
-    pub graph: Graph,
-    /// Its host.
+    /// At least one graph. Each has passed every check.
+    pub graphs: Vec<Graph>,
+    /// The line on which each graph starts.
+    pub lines: Vec<usize>,
+    /// Their host.
     pub declarations: Declarations,
 }
 
@@ -37,39 +39,52 @@ pub struct Error {
     pub message: String,
 }
 
-/// Reads declarations and one graph. The graph must pass the verifier, and its values must dominate their uses.
+/// Reads declarations and graphs. Each graph must pass the verifier, and its values must dominate their uses.
 pub fn parse(source: &str) -> Result<Program, Error> {
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let lines = (1..).zip(source.lines()).filter_map(|(number, text)| Line::split(number, text).transpose());
-    let lines = lines.collect::<Parsed<Vec<_>>>()?;
-    let mut lines = lines.iter().map(Line::cursor).peekable();
+    let split = (1..).zip(source.lines()).filter_map(|(number, text)| Line::split(number, text).transpose());
+    let split = split.collect::<Parsed<Vec<_>>>()?;
+    let mut rest = split.iter().map(Line::cursor).peekable();
 
-    let mut symbols = Symbols::new();
-    while let Some(mut line) = lines.next_if(|line| line.peek(0) != Some("graph")) {
-        symbols.declare(&mut line)?;
-        line.finish()?;
+    let (mut symbols, mut graphs, mut lines) = (Symbols::new(), Vec::new(), Vec::new());
+    while let Some(mut line) = rest.next() {
+        if line.peek(0) == Some("graph") {
+            lines.push(line.spot().0);
+            let body = std::iter::from_fn(|| rest.next_if(|line| !starts_with(line, &DECLARATIONS)));
+            graphs.push(graph(line, body, &mut symbols)?);
+        } else {
+            symbols.declare(&mut line)?;
+            line.finish()?;
+        }
     }
-    let end = || Spot(source.lines().count().max(1), 1).error("expected a line that starts with `graph`");
-    let mut header = lines.next().ok_or_else(end)?;
-    let spot = header.spot();
-    let (request, parameters) = request(&mut header, &mut symbols)?;
+    Spot(source.lines().count().max(1), 1).require(!graphs.is_empty(), "expected a line that starts with `graph`")?;
+    Ok(Program { graphs, lines, declarations: symbols.declarations })
+}
 
+/// Whether a line starts with one of these words, other than as the name of a node.
+fn starts_with(line: &Cursor<'_>, words: &[&str]) -> bool {
+    line.peek(0).is_some_and(|word| words.contains(&word)) && !nodes::is_named(line)
+}
+
+fn graph<'s>(
+    mut header: Cursor<'s>,
+    lines: impl Iterator<Item = Cursor<'s>>,
+    symbols: &mut Symbols<'s>,
+) -> Parsed<Graph> {
+    let (spot, mut lines) = (header.spot(), lines.peekable());
+    let (request, parameters) = request(&mut header, symbols)?;
     let mut graph = Graph::new(request);
-    let is_fact = |line: &Cursor<'_>| matches!(line.peek(0), Some("scope" | "assume")) && !nodes::is_named(line);
-    while let Some(mut line) = lines.next_if(is_fact) {
-        fact(&mut line, &symbols, &mut graph)?;
+    while let Some(mut line) = lines.next_if(|line| starts_with(line, &["scope", "assume"])) {
+        fact(&mut line, symbols, &mut graph)?;
         line.finish()?;
     }
-
     let world = World::new(&symbols.declarations);
-    let mut body = Body::new(&symbols, &world, graph);
+    let mut body = Body::new(symbols, &world, graph);
     if parameters.is_some() || lines.peek().is_none_or(|line| line.peek(2) != Some("Start")) {
         body.open(spot, parameters)?;
     }
     lines.try_for_each(|line| body.read(line))?;
-    let graph = build::graph(body, spot)?;
-    drop(world);
-    Ok(Program { graph, declarations: symbols.declarations })
+    build::graph(body, spot)
 }
 
 /// The names of the parameters, where the `graph` line declares its method itself.

@@ -14,6 +14,9 @@ use crate::ir::{Helper, Sequence, SequenceRegisters};
 use crate::text::declarations::{Declarations, Element, Method, plain_class};
 use crate::text::words::ROOT_CLASS;
 
+/// The words that start a declaration.
+pub(super) const DECLARATIONS: [&str; 8] =
+    ["class", "interface", "field", "method", "object", "helper", "sequence", "graph"];
 /// The holder of the members that are declared without one.
 const DEFAULT_HOLDER: &str = "Test";
 const MAX_DIMENSIONS: usize = 255;
@@ -119,7 +122,6 @@ impl<'s> Symbols<'s> {
 
     /// Reads a line that declares something.
     pub(super) fn declare(&mut self, cursor: &mut Cursor<'s>) -> Parsed<()> {
-        const SORTS: [&str; 8] = ["class", "interface", "field", "method", "object", "helper", "sequence", "graph"];
         let at = *cursor;
         match cursor.word("a declaration")? {
             "class" => self.declare_class(cursor, Shape::Concrete),
@@ -129,7 +131,7 @@ impl<'s> Symbols<'s> {
             "object" => self.declare_object(cursor),
             "helper" => self.declare_helper(cursor),
             "sequence" => self.declare_sequence(cursor),
-            other => Err(at.unknown("declaration", other, SORTS)),
+            other => Err(at.unknown("declaration", other, DECLARATIONS)),
         }
     }
 

@@ -8,6 +8,8 @@ use bitvec::bitvec;
 use bitvec::vec::BitVec;
 
 pub(crate) use names::Names;
+pub(crate) use payload::payload;
+pub use types::print_number;
 
 use super::words::input_key;
 use crate::analysis::{Cfg, Schedule};
@@ -33,7 +35,7 @@ pub fn list(graph: &Graph, world: &World<'_>) -> String {
 }
 
 /// Runs every check on `graph`.
-pub(super) fn scheduled(graph: &Graph) -> Result<(Cfg, Schedule), String> {
+fn scheduled(graph: &Graph) -> Result<(Cfg, Schedule), String> {
     verify(graph)?;
     let cfg = Cfg::try_new(graph)?;
     let schedule = Schedule::new(graph, &cfg);
@@ -114,7 +116,7 @@ impl<'a> Printer<'a> {
         let cfg = self.cfg.filter(|_| op.is(Flags::BEGINS));
         let mut line = if cfg.is_some() { format!("{}: ", self.name(node)) } else { format!("  {node:?} = ") };
         line += op.name();
-        line += &payload::write(graph, node, &mut self.names);
+        line += &payload(graph, node, &mut self.names);
         if let Op::NewException(exception) = op
             && let Some(class) = self.world.exception_class(exception)
         {

@@ -8,7 +8,7 @@ use crate::ir::{
 use crate::text::words::Keyword;
 
 /// The payload of `node` in parentheses, if it has one.
-pub(super) fn write(graph: &Graph, node: NodeId, names: &mut Names<'_>) -> String {
+pub(crate) fn payload(graph: &Graph, node: NodeId, names: &mut Names<'_>) -> String {
     let position = graph.position_of(node);
     let method = graph.scopes.get(position.scope as usize).map_or(graph.request.method, |scope| scope.method);
     let mut writer = Writer { graph, names, site: (method, position.bci), parts: Vec::new() };

@@ -5,22 +5,30 @@ use crate::host::Constant;
 use crate::ir::{IntType, Nullness, RefType, Type};
 use crate::text::words::Keyword;
 
+/// A number as [`parse_number`](crate::text::parse_number) reads it; `None` for a reference.
+pub fn print_number(constant: Constant) -> Option<String> {
+    Some(match constant {
+        Constant::Int(value) => value.to_string(),
+        // Such a long is mostly an address or a mask.
+        Constant::Long(value) if value >= 1 << 40 => format!("{value:#x}L"),
+        Constant::Long(value) => format!("{value}L"),
+        Constant::Float(bits) => match f32::from_bits(bits) {
+            value if value.is_nan() && bits != f32::NAN.to_bits() => format!("NaN.{bits:x}f"),
+            value => format!("{value:?}f").replace("inf", "Infinity"),
+        },
+        Constant::Double(bits) => match f64::from_bits(bits) {
+            value if value.is_nan() && bits != f64::NAN.to_bits() => format!("NaN.{bits:x}d"),
+            value => format!("{value:?}").replace("inf", "Infinity"),
+        },
+        Constant::Null | Constant::Object(_) => return None,
+    })
+}
+
 impl Names<'_> {
     pub(crate) fn constant(&mut self, constant: Constant) -> String {
         match constant {
-            Constant::Int(value) => value.to_string(),
-            Constant::Long(value) if value.unsigned_abs() >> 40 != 0 && value > 0 => format!("{value:#x}L"),
-            Constant::Long(value) => format!("{value}L"),
-            Constant::Float(bits) => match f32::from_bits(bits) {
-                value if value.is_nan() && bits != f32::NAN.to_bits() => format!("NaN.{bits:x}f"),
-                value => format!("{value:?}f").replace("inf", "Infinity"),
-            },
-            Constant::Double(bits) => match f64::from_bits(bits) {
-                value if value.is_nan() && bits != f64::NAN.to_bits() => format!("NaN.{bits:x}d"),
-                value => format!("{value:?}").replace("inf", "Infinity"),
-            },
-            Constant::Null => "null".into(),
             Constant::Object(object) => self.object(object),
+            _ => print_number(constant).unwrap_or_else(|| "null".into()),
         }
     }
 
