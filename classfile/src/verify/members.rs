@@ -110,6 +110,7 @@ impl Verifier<'_, '_> {
         };
         let superclasses = self.types.superclasses(&self.class.name)?;
         let mut searched = superclasses.iter().skip_while(|class| class.name != member.class);
+        self.types.spend(searched.clone().map(|class| class.fields.len() + class.methods.len()).sum())?;
         let Some((holder, flags)) = searched.find_map(|class| Some((class, flags_in(class)?))) else { return Ok(()) };
         if !flags.is_protected() || package_of(&holder.name) == package_of(&self.class.name) {
             return Ok(());

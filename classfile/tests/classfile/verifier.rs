@@ -2,7 +2,7 @@
 
 use seaway::bytecode::{Instruction, Invoke, instructions};
 use seaway_classfile::ClassFile;
-use seaway_classfile::verify::VerifyError;
+use seaway_classfile::verify::{VerifyError, verify_leniently};
 
 use crate::support::{assembled, java_base, load, verify_with_jdk};
 
@@ -233,6 +233,16 @@ fn classes_are_loaded_only_when_needed() {
     check("static f (LMissing;)Ljava/lang/Object;, aload_0, checkcast Other, areturn", "");
     let needed = verdict(".class T, .method static f (LMissing;)Ljava/lang/Number;, aload_0, areturn, .end");
     assert_eq!(needed, Err(VerifyError::Load("Missing".into())));
+}
+
+#[test]
+fn a_lenient_verifier_assumes_the_best_of_missing_classes_only() {
+    let is_accepted = |second| {
+        let code = "iload_0, ifeq a, aload_1, goto b, a: aload_2, b: areturn";
+        let text = format!(".class T, .method static f (ILjava/lang/Long;{second})Ljava/lang/Number;, {code}, .end");
+        verify_leniently(&ClassFile::parse(&assembled(&text)).unwrap(), |name| load(name).ok()).is_ok()
+    };
+    assert!(is_accepted("LMissing;") && !is_accepted("Ljava/lang/String;") && !is_accepted("I"));
 }
 
 #[test]
