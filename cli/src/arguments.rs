@@ -35,6 +35,12 @@ pub enum Command {
     Run(Run),
     /// Compile methods without running anything
     Compile(Compile),
+    /// Run test files of IR, Java source or assembler text
+    Test {
+        /// Test files, or folders of them
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
     /// List the compiler's phases
     Phases,
     /// Show the processor, the JDK and the options in use
@@ -151,7 +157,7 @@ pub enum Mode {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Compile {
-    /// A .class, or .java file, a jar, a folder, or jrt:/MODULE of the JDK
+    /// A .class, .java or .ir file, a jar, a folder, or jrt:/MODULE of the JDK
     pub path: PathBuf,
     /// Where the other classes are, as for `java`; also spelled -cp
     #[arg(long, value_name = "PATH")]
@@ -221,7 +227,7 @@ impl CommandLine {
                 line.options.extend(take(&mut run.options));
             }
             Command::Compile(compile) => line.options.extend(take(&mut compile.options)),
-            Command::Phases | Command::Env => {}
+            Command::Test { .. } | Command::Phases | Command::Env => {}
         }
         line
     }

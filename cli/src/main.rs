@@ -10,6 +10,7 @@ mod panics;
 mod pattern;
 mod run;
 mod statistics;
+mod test;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(arguments) => run::run(arguments, &options),
         Command::Compile(arguments) => compile::compile(&arguments, &options),
+        Command::Test { paths } => test::test(&paths),
         Command::Phases => describe::phases(&options),
         Command::Env => describe::environment(&options),
     };

@@ -29,7 +29,7 @@ pub(super) fn compile(job: &Job<'_>, output: &mut Output<'_>) -> Result<Summary>
     if job.arguments.emit.is_some() {
         // One thread, so that the text comes in order and handles get the same numbers each time.
         let mut texts = methods.into_iter().filter_map(|method| compile(method, &mut summary));
-        texts.try_for_each(|text| output.write(&format!("{}\n\n", text.trim_end())))?;
+        texts.try_for_each(|text| output.write_method(&text))?;
     } else {
         let parts = methods.into_par_iter().fold(Summary::default, |mut part, method| {
             compile(method, &mut part);

@@ -1,6 +1,7 @@
 //! `seaway compile`: methods through the compiler, with nothing running.
 
 mod classes;
+mod ir_file;
 mod summary;
 
 use std::fs::File;
@@ -16,6 +17,7 @@ use seaway_embedded::{Event, EventKind};
 
 use self::summary::Summary;
 use crate::arguments::{Compile, Emit, Options};
+use crate::input::has_extension;
 use crate::pattern::Filter;
 use crate::statistics::{StatisticsFile, cannot_write};
 use crate::{note, panics};
@@ -25,7 +27,11 @@ pub fn compile(arguments: &Compile, options: &Options) -> Result<ExitCode> {
     let job = Job::new(arguments, options)?;
     let statistics = StatisticsFile::create(options)?;
     let mut output = Output { arguments, stream: None };
-    let summary = classes::compile(&job, &mut output)?;
+    let summary = if has_extension(&arguments.path, "ir") {
+        ir_file::compile(&job, &mut output)?
+    } else {
+        classes::compile(&job, &mut output)?
+    };
     summary.note_problems();
     statistics.write(&summary.statistics, summary.failures.iter().map(|(method, reason)| (method, reason)))?;
     let has_failed = !summary.failures.is_empty() || !summary.bad_classes.is_empty();
@@ -44,6 +50,10 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
+    fn write_method(&mut self, text: &str) -> Result<()> {
+        self.write(&format!("{}\n\n", text.trim_end()))
+    }
+
     fn write(&mut self, text: &str) -> Result<()> {
         let Some(path) = &self.arguments.output else { return Ok(io::stdout().write_all(text.as_bytes())?) };
         let file = self.stream.take().map_or_else(|| File::create(path), Ok);
