@@ -112,3 +112,8 @@ fn throwables_and_an_uncaught_exception() {
 fn language_support_and_exit() {
     check_program("LanguageSupport", 3);
 }
+
+#[test]
+fn first_use_on_a_full_stack() {
+    check_program("FirstUseOnFullStack", 0);
+}
