@@ -25,7 +25,7 @@ pub(super) fn graph(body: Body<'_, '_>, header: Spot) -> Parsed<Graph> {
     let order = nodes.inputs_first()?;
     // Transfer functions rely on their operands' kinds, so those are verified first, on types that say no more.
     order.iter().try_for_each(|&node| nodes.find_kind(node))?;
-    verify(&nodes.body.graph).map_err(|fault| nodes.locate(&fault, header, |mentioned| mentioned.first()))?;
+    verify(&nodes.body.graph).map_err(|fault| nodes.locate(&without_inputs(&fault), header))?;
     for &node in &order {
         let ty = nodes.draft(node).ty.unwrap_or_else(|| implied_type(&nodes.body.graph, nodes.body.world, node));
         nodes.body.graph.set_type(node, ty);
@@ -35,14 +35,19 @@ pub(super) fn graph(body: Body<'_, '_>, header: Spot) -> Parsed<Graph> {
     if let Some(lost) = graph.nodes().find(|&node| graph.op(node).is(Flags::FIXED) && cfg.position(node).is_none()) {
         return Err(nodes.draft(lost).spot.error("this cannot be reached"));
     }
-    let checked = Schedule::new(graph, &cfg).verify(graph, &cfg);
-    checked.map_err(|fault| nodes.locate(&fault, header, |mentioned| mentioned.last()))?;
+    Schedule::new(graph, &cfg).verify(graph, &cfg).map_err(|fault| nodes.locate(&fault, header))?;
 
     let mut graph = nodes.body.graph;
     graph.position = Position::default();
     // No rule has seen any node yet.
     (graph.unsettled, graph.edited) = (graph.nodes().collect(), graph.nodes().collect());
     Ok(graph)
+}
+
+/// `%5: fault` from the verifier's `%5 = Add [%3, %4]: fault`, whose middle only repeats the line.
+fn without_inputs(fault: &str) -> String {
+    let parts = fault.split_once(" = ").zip(fault.split_once("]: "));
+    parts.map_or_else(|| fault.into(), |((node, _), (_, reason))| format!("{node}: {reason}"))
 }
 
 impl<'b, 's> Nodes<'b, 's> {
@@ -162,19 +167,19 @@ impl<'b, 's> Nodes<'b, 's> {
         draft.name.map_or_else(|| draft.op.name().into(), |name| format!("`{name}`"))
     }
 
-    /// A checker's message with the text's own names for nodes, at the line of the node that `blamed` picks.
-    fn locate(&self, fault: &str, header: Spot, blamed: fn(&[NodeId]) -> Option<&NodeId>) -> Error {
+    /// A checker's message with the text's own names for nodes, at the line of the last node that it names.
+    fn locate(&self, fault: &str, header: Spot) -> Error {
         let mut pieces = fault.split('%');
-        let (mut message, mut mentioned) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
+        let (mut message, mut spot) = (pieces.next().unwrap_or_default().to_owned(), header);
         for piece in pieces {
             let rest = piece.trim_start_matches(|character: char| character.is_ascii_digit());
             let number = piece[..piece.len() - rest.len()].parse::<usize>().ok();
             if let Some(index) = number.and_then(|number| *self.origins.get(number)?) {
-                mentioned.push(self.ids[index]);
+                spot = self.body.drafts[index].spot;
                 message += &self.name(self.ids[index]);
             }
             message += rest;
         }
-        blamed(&mentioned).map_or(header, |&node| self.draft(node).spot).error(message)
+        spot.error(message)
     }
 }

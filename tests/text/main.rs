@@ -1,0 +1,236 @@
+//! IR text: what the printer writes, and what the parser takes and refuses.
+
+use std::path::{Path, PathBuf};
+
+use fastrand::Rng;
+use seaway::host::{Classes, Constant, Methods, World};
+use seaway::ir::{NodeId, Op, Type};
+use seaway::pipeline::{Compiler, Options};
+use seaway::testing::{Model, Subject, machine};
+use seaway::text::{self, Program, parse, parse_number, print_number};
+
+const SAMPLE: &str = include_str!("sample.ir");
+
+/// The last graph of `source`, printed.
+fn reprinted(source: &str) -> String {
+    Subject::parse(source).unwrap_or_else(|error| panic!("{error}\n{source}")).text()
+}
+
+fn refusal(source: &str) -> String {
+    parse(source).err().unwrap_or_else(|| panic!("this was accepted:\n{source}")).to_string()
+}
+
+fn ir_files(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let is_ir = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "ir");
+    paths.flat_map(|path| if path.is_dir() { ir_files(&path) } else { vec![path] }).filter(is_ir).collect()
+}
+
+#[test]
+fn a_printed_graph_reads_back_as_the_same_text() {
+    let printed = reprinted(SAMPLE);
+    assert_eq!(reprinted(&printed), printed);
+    for kept in [
+        r#"interface "odd \"name\" \\ \u{a}""#,
+        r#"field Point#2::"": Shape[][] volatile"#,
+        r#"method Point::"<init>"(): void synchronized"#,
+        "boxes=java.lang.Integer::value cache=&o2 -128 to 127",
+        "assume unique_target Base Base::area Base::area",
+        "1.5f, NaN, NaN.7f800001f, -Infinity, -0.0, 1e300",
+        "int -5 to 5 unsigned 2 to 4294967294",
+        "macro=false",
+        "valueOf plain)",
+        "@1:4",
+    ] {
+        assert!(printed.contains(kept), "{kept} is not in\n{printed}");
+    }
+}
+
+#[test]
+fn the_graphs_of_all_ir_tests_read_back_after_every_phase() {
+    let files = ir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("ir-tests"));
+    assert!(!files.is_empty());
+    for file in files {
+        let Program { graphs, declarations, .. } = parse(&std::fs::read_to_string(&file).unwrap()).unwrap();
+        let (world, model) = (World::new(&declarations), Model::new(&declarations, machine(seaway::host::Isa::Sse42)));
+        for graph in graphs {
+            let mut texts = vec![text::print(&graph, &world)];
+            let outcome = Compiler::new(Options::default()).run(&world, &model, graph, &mut |_, compilation| {
+                texts.push(text::print(&compilation.graph, &world));
+            });
+            assert_eq!(outcome.err(), None, "{}", file.display());
+            texts.dedup();
+            texts.iter().for_each(|printed| assert_eq!(&reprinted(printed), printed, "{}", file.display()));
+        }
+    }
+}
+
+#[test]
+fn nothing_is_folded_or_merged() {
+    let subject = Subject::parse("graph f(): int\n a = Add 1, 2\n b = Add 1, 2\n c = Sub a, b\n Return c").unwrap();
+    assert_eq!((subject.count("Add"), subject.count("Sub")), (Ok(2), Ok(1)));
+}
+
+#[test]
+fn types_are_inferred_whatever_the_order_of_the_lines() {
+    let subject = Subject::parse("graph f(x: int): int\n Return sum\n sum = Add low, 10\n low = And x, 7").unwrap();
+    assert_eq!(subject.graph.ty(subject.find("Add").unwrap()[0]), &Type::ints(10, 17));
+}
+
+#[test]
+fn numbered_nodes_keep_their_numbers() {
+    let source = |number: u64| format!("graph f(x: int): int\n %{number} = Abs x\n Return %{number}");
+    assert!(reprinted(&source(700)).contains("%700 = Abs"));
+    assert!(Subject::parse(&source(4_000_000_000)).unwrap().graph.capacity() < 10);
+}
+
+#[test]
+fn the_host_answers_from_the_declarations() {
+    let Program { declarations, .. } = parse(SAMPLE).unwrap();
+    let class = |name: &str| declarations.classes().find(|&class| declarations.class(class).name == name).unwrap();
+    let array = |name: &str| declarations.reference_array_class(class(name)).unwrap();
+    assert!(declarations.is_subtype(class("Point"), class("Shape")));
+    assert!(declarations.is_subtype(array("Point"), array("Base")));
+    assert!(!declarations.is_subtype(class("Base"), class("Shape")));
+    assert!(!declarations.is_subtype(class("byte[]"), array("java.lang.Object")));
+    let sample = declarations.method(declarations.methods().last().unwrap());
+    assert_eq!((&*sample.name, &*sample.descriptor), ("Test::sample", "(ILPoint;LPoint;[BD)Ljava/lang/Object;"));
+}
+
+#[test]
+fn line_ends_marks_and_blanks_change_nothing() {
+    let varied = format!("\u{feff}\n{}", SAMPLE.replace("\n  ", "\n\t").replace(", ", ",\t").replace('\n', " \t\r\n\r\n"));
+    assert_eq!(reprinted(&varied), reprinted(SAMPLE));
+}
+
+#[test]
+fn every_number_reads_back_with_its_bits() {
+    let mut random = Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let bits = (random.u64(..) | if random.bool() { 0x7ff0_0000_7f80_0000 } else { 0 }) >> random.u32(..3).pow(5);
+        let (low, signed) = (bits as u32, bits as i64);
+        for number in [Constant::Int(low as i32), Constant::Long(signed), Constant::Float(low), Constant::Double(bits)] {
+            assert_eq!(parse_number(&print_number(number).unwrap()), Some(number));
+        }
+    }
+    for bad in ["2147483648", "9223372036854775808L", "0x100000000", "1.5L", "1ff", "nan", "inf", "x", "", "-", "0x"] {
+        assert_eq!(parse_number(bad), None, "{bad}");
+    }
+}
+
+#[test]
+fn a_fault_is_named_with_its_line_and_column() {
+    let in_graph = [
+        (" y = Ad x, 1", "2:6: there is no op named `Ad`; did you mean `Add`?"),
+        (" total = Abs x\n Return totl", "3:9: there is no node or block named `totl`; did you mean `total`?"),
+        (" y = Add x", "2:11: `Add` needs more inputs"),
+        (" y = Abs x, x", "2:2: `Abs` has too many inputs"),
+        (" x = Abs 1", "2:2: `x` is defined twice"),
+        (" y = Add x, 3000000000", "2:13: expected a constant"),
+        (" y = Add x, 1L\n Return y", "2:2: `y`: its operands are of the wrong kinds"),
+        (" y = Abs x : long\n Return x", "2:2: its kind is `int`"),
+        (" y = Abs x : int 5 to 1", "2:18: this type has no values"),
+        (" y = Add y, 1\n Return y", "2:2: this depends on itself"),
+        (" y = Phi(int) x", "2:2: a phi stands in the block of a merge"),
+        (" Return 1L", "2:2: this is not what the method returns"),
+        (" Return x\n Return x", "3:2: the block has ended with its `Return`"),
+        (" f = Fence(compiler)\n Return f", "3:2: `f` has no value"),
+        (" Fence(compiler)", "2:2: Fence: it has the wrong successors"),
+        (" Poll", "2:6: `Poll` needs `state=`"),
+        (" Guard(nul, true) x", "2:8: expected one of null_check, range_check"),
+        (" Guard(null_check, true) x stat=x", "2:28: there is no input of `Guard` named `stat`; did you mean `state`?"),
+        (" Return x @2:0", "2:12: there is no scope 2"),
+        (" é = Abs ?", "2:10: unexpected '?'"),
+        (" If x\na: IfTrue entry\n y = Load(raw int) 8L\n Return y\nb: IfFalse entry\n Return y", "7:2: `y` does not come"),
+        (" Return x\na: Region b\nb: Region a", "3:1: this cannot be reached"),
+    ];
+    let in_declarations = [
+        ("", "1:1: expected a line that starts with `graph`"),
+        ("clas A", "1:1: there is no declaration named `clas`; did you mean `class`?"),
+        ("class A extends A", "1:17: there is no class named `A`"),
+        ("class A final\nclass B extends A", "2:17: this cannot be extended"),
+        ("class A\nclass A", "2:7: the class `A` is declared twice"),
+        ("class \"A", "1:7: the quotes are not closed"),
+        ("field x: void", "1:10: only a result can be `void`"),
+        ("object &a: int[]", "1:9: an array, and nothing else, needs a `length=`"),
+    ];
+    let in_graph = in_graph.map(|(body, message)| (format!("graph f(x: int): int\n{body}"), message));
+    for (source, message) in in_graph.into_iter().chain(in_declarations.map(|(source, message)| (source.into(), message))) {
+        let found = refusal(&source);
+        assert!(found.starts_with(message), "{source}\ngave {found}");
+    }
+}
+
+#[test]
+fn a_mistyped_phase_or_pattern_gets_a_suggestion() {
+    let mut subject = Subject::parse("graph f()\n Return").unwrap();
+    assert_eq!(subject.run(&["gnv"]).unwrap_err().to_string(), "there is no phase named `gnv`; did you mean `gvn`?");
+    assert_eq!(subject.count("return").unwrap_err().to_string(), "there is no op named `return`; did you mean `Return`?");
+}
+
+#[test]
+fn a_long_chain_needs_no_deep_stack() {
+    let steps: String = (1..100_000).map(|step| format!("v{} = Xor v{step}, x\n", step - 1)).collect();
+    let printed = reprinted(&format!("graph f(x: int): int\nReturn v0\n{steps}v99999 = Abs x"));
+    assert_eq!(printed.matches("= Xor").count(), 99_999);
+}
+
+#[test]
+fn a_broken_graph_is_listed_with_its_fault() {
+    let mut subject = Subject::parse(SAMPLE).unwrap();
+    let (guard, add) = (subject.find("Guard").unwrap()[0], subject.find("Add").unwrap()[0]);
+    subject.graph.remove(guard);
+    subject.graph.set_input(add, 0, NodeId::NONE);
+    subject.graph.add(Op::Mul, &[], Type::Float);
+    let listed = subject.text();
+    assert!(listed.starts_with("// This graph is broken: "), "{listed}");
+    assert!(listed.contains(&format!("{add:?} = Add [_, ")) && listed.contains("= Mul [] : float"), "{listed}");
+}
+
+/// Changes one line, or one word of it, mostly into something that has a meaning elsewhere in the text.
+fn mutate(lines: &mut Vec<String>, words: &[&str], random: &mut Rng) {
+    const ODD: [&str; 12] = ["_", "|", "(", ")", "\"", "-1", "4294967295", "1L", "null", "void", "[]", "\u{0}"];
+    let (line, other) = (random.usize(..lines.len()), random.usize(..lines.len()));
+    match random.u8(..10) {
+        0 => drop(lines.remove(line)),
+        1 => lines.swap(line, other),
+        2 => lines.insert(line, lines[other].clone()),
+        choice => {
+            let Some(old) = random.choice(words_of(&lines[line])).map(String::from) else { return };
+            let is_alike = |word: &&str| word.chars().next().map(char::is_uppercase) == old.chars().next().map(char::is_uppercase);
+            let new = match choice {
+                3 => ODD[random.usize(..ODD.len())],
+                _ => std::iter::repeat_with(|| words[random.usize(..words.len())]).find(is_alike).unwrap(),
+            };
+            let (at, _) = random.choice(lines[line].match_indices(&old).collect::<Vec<_>>()).unwrap();
+            lines[line].replace_range(at..at + old.len(), new);
+        }
+    }
+}
+
+fn words_of(text: &str) -> Vec<&str> {
+    text.split(|sign: char| !sign.is_alphanumeric() && !"_%.-".contains(sign)).filter(|word| !word.is_empty()).collect()
+}
+
+#[test]
+fn damaged_text_is_refused_or_is_a_sound_graph() {
+    let (mut random, mut accepted) = (Rng::with_seed(7), 0);
+    for source in [SAMPLE.to_owned(), reprinted(SAMPLE)] {
+        let mut words = words_of(&source);
+        words.extend(seaway::ir::OpInfo::all().iter().map(|info| info.name));
+        for _ in 0..10_000 {
+            let mut lines: Vec<_> = source.lines().map(String::from).collect();
+            (0..random.usize(1..3)).for_each(|_| mutate(&mut lines, &words, &mut random));
+            let damaged = lines.join("\n");
+            match std::panic::catch_unwind(|| Subject::parse(&damaged).map(|subject| subject.text())) {
+                Ok(Ok(printed)) => {
+                    assert_eq!(reprinted(&printed), printed);
+                    accepted += 1;
+                }
+                Ok(Err(error)) => assert!(matches!(error, seaway::testing::Error::Text(error) if error.line <= lines.len())),
+                Err(_) => panic!("this text caused a panic:\n{damaged}"),
+            }
+        }
+    }
+    assert!((500..15_000).contains(&accepted), "{accepted}");
+}
