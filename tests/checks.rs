@@ -1,6 +1,6 @@
 //! Null checks and zero checks in emitted code: explicit with a stub, or implicit where the host takes faults.
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind};
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind};
 use seaway::host::{CompiledMethod, Reason, SafepointKind, World};
 use seaway::inspect::disassembly;
 use seaway::testing::Subject;
@@ -28,18 +28,28 @@ impl Emitted {
         &self.instructions[self.instructions.binary_search_by_key(&pc, Instruction::ip32).expect(&self.text)..]
     }
 
-    /// The reason of the trap that the code at `pc` runs into without a branch.
+    /// What runs from `pc` on, up to and including the first call, return or conditional branch.
+    fn straight_line(&self, pc: u32) -> impl Iterator<Item = Instruction> {
+        std::iter::successors(Some(self.from(pc)[0]), |last| match last.mnemonic() {
+            Mnemonic::Jmp => Some(self.from(last.near_branch64() as u32)[0]),
+            Mnemonic::Call | Mnemonic::Ret => None,
+            _ => (last.op0_kind() != OpKind::NearBranch64).then(|| self.from(last.next_ip32())[0]),
+        })
+    }
+
+    /// The reason of the trap that the code at `pc` runs straight into.
     fn trap_at(&self, pc: u32) -> Option<Reason> {
-        let leaving = self.from(pc).iter().find(|instruction| instruction.flow_control() != FlowControl::Next)?;
-        if leaving.flow_control() == FlowControl::UnconditionalBranch && leaving.near_branch64() > leaving.ip() {
-            return self.trap_at(leaving.near_branch64() as u32);
-        }
-        let SafepointKind::Trap(trap) = self.code.safepoint_at(leaving.next_ip32())?.kind else { return None };
-        Some(trap.speculation.reason)
+        let safepoint = self.code.safepoint_at(self.straight_line(pc).last()?.next_ip32())?;
+        if let SafepointKind::Trap(trap) = safepoint.kind { Some(trap.speculation.reason) } else { None }
     }
 
     fn branches(&self) -> impl Iterator<Item = &Instruction> {
-        self.instructions.iter().filter(|instruction| instruction.flow_control() == FlowControl::ConditionalBranch)
+        let is_conditional =
+            |instruction: &&Instruction| !matches!(instruction.mnemonic(), Mnemonic::Jmp | Mnemonic::Call);
+        self.instructions
+            .iter()
+            .filter(|instruction| instruction.op0_kind() == OpKind::NearBranch64)
+            .filter(is_conditional)
     }
 
     fn branches_to_trap(&self, reason: Reason) -> bool {
@@ -118,10 +128,8 @@ fn a_divisor_of_minus_one_does_not_reach_the_division() {
                 && pair[1].mnemonic() == Mnemonic::Je
         };
         let branch = emitted.instructions.windows(2).find(is_test).expect(&emitted.text)[1];
-        assert!(branch.ip() < division.ip() && branch.near_branch64() > division.ip(), "{}", emitted.text);
-        let bypass = emitted.from(branch.near_branch64() as u32);
-        let leaving = bypass.iter().find(|instruction| instruction.flow_control() != FlowControl::Next).unwrap();
-        assert_eq!(leaving.near_branch64(), division.next_ip().max(leaving.near_branch64()), "{}", emitted.text);
+        let divides = |pc: u32| emitted.straight_line(pc).any(|instruction| instruction.mnemonic() == Mnemonic::Idiv);
+        assert!(divides(branch.next_ip32()) && !divides(branch.near_branch64() as u32), "{}", emitted.text);
     }
 }
 
@@ -140,7 +148,11 @@ fn an_access_that_might_not_fault_is_no_check() {
     let emitted = Emitted::new(&null_checked(LOAD), Some(8));
     let is_safe = |check: &seaway::host::ImplicitCheck| emitted.from(check.pc)[0].memory_displacement64() < 8;
     assert!(emitted.code.implicit_checks.iter().all(is_safe), "{}", emitted.text);
-    assert!(emitted.branches_to_trap(Reason::NullCheck) || !emitted.code.implicit_checks.is_empty(), "{}", emitted.text);
+    assert!(
+        emitted.branches_to_trap(Reason::NullCheck) || !emitted.code.implicit_checks.is_empty(),
+        "{}",
+        emitted.text
+    );
 }
 
 #[test]

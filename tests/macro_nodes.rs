@@ -169,7 +169,8 @@ fn a_walk_survives_a_step_that_removes_several_macro_nodes() {
 fn a_boxing_call_is_one_with_or_without_its_flag() {
     let mut subject = subject(EACH_KIND);
     let (call, graph) = (only(&subject, "Call"), &mut subject.graph);
-    let facts = |graph: &Graph, node| (graph.is_boxing_method(node), graph.is_macro(node), graph.guaranteed_safepoint(node));
+    let facts =
+        |graph: &Graph, node| (graph.is_boxing_method(node), graph.is_macro(node), graph.guaranteed_safepoint(node));
     assert_eq!(facts(graph, call), (true, true, false));
     graph.remove_macro_node(call);
     assert_eq!(facts(graph, call), (true, false, true));
@@ -209,8 +210,10 @@ fn each_sort_of_node_says_whether_it_must_and_whether_it_may_reach_a_safepoint()
     );
     let guaranteed = ["Poll", "Call(Test::work)", "Invoke", "Call(Short::valueOf)"];
     let possible = ["Call(Integer::valueOf)", "Allocate", "NewMultiArray", "NewException", "Lock", "CallHelper(slow)"];
-    let never = ["Unlock", "ArrayCopy", "CallHelper(leaf)", "CallHelper(heap_leaf)", "PureCall", "ModD", "Guard", "Store"];
-    for (patterns, expected) in [(&guaranteed[..], (true, true)), (&possible, (false, true)), (&never, (false, false))] {
+    let never =
+        ["Unlock", "ArrayCopy", "CallHelper(leaf)", "CallHelper(heap_leaf)", "PureCall", "ModD", "Guard", "Store"];
+    for (patterns, expected) in [(&guaranteed[..], (true, true)), (&possible, (false, true)), (&never, (false, false))]
+    {
         for pattern in patterns {
             let (node, graph) = (only(&subject, pattern), &subject.graph);
             assert_eq!((graph.guaranteed_safepoint(node), graph.may_safepoint(node)), expected, "{pattern}");
@@ -220,7 +223,8 @@ fn each_sort_of_node_says_whether_it_must_and_whether_it_may_reach_a_safepoint()
 
 #[test]
 fn each_kind_leaves_in_its_own_stage() {
-    let removable = "Allocate(Thing)\n Call(Integer::valueOf) x state=during\n ArrayCopy(int) &ints, 0, &ints, 0, 0\n box =";
+    let removable =
+        "Allocate(Thing)\n Call(Integer::valueOf) x state=during\n ArrayCopy(int) &ints, 0, &ints, 0, 0\n box =";
     let listed_after = |phase: &str| {
         let mut subject = subject(&EACH_KIND.replace("box =", removable));
         subject.run_until(phase).unwrap();
@@ -249,7 +253,8 @@ fn the_last_stage_expands_the_kinds_in_their_order() {
     let expansions = compiler.report().decisions.iter().filter(|decision| decision.what == "expanded");
     let kinds: Vec<_> = expansions.map(|decision| decision.reason).collect();
     // The box has become a second allocation.
-    let expected = [("boxing", 1), ("array copy", 1), ("locking", 2), ("subtype check", 1), ("pure math", 3), ("allocation", 2)];
+    let expected =
+        [("boxing", 1), ("array copy", 1), ("locking", 2), ("subtype check", 1), ("pure math", 3), ("allocation", 2)];
     assert_eq!(kinds, expected.map(|(kind, count)| vec![kind; count]).concat());
 }
 
@@ -275,5 +280,7 @@ fn a_boxing_call_left_as_a_plain_call_is_a_safepoint_with_a_stack_map_and_a_stat
     let [(held, Kind::Ref)] = safepoint.references[..] else { panic!("{safepoint:?}") };
     let [frame] = &code.states[safepoint.state as usize].frames[..] else { panic!("{:?}", code.states) };
     assert_eq!((frame.bci, frame.resume), (6, Resume::AfterCall));
-    assert!(matches!(frame.locals[..], [Value::Stored(_, Kind::Int), Value::Stored(place, Kind::Ref)] if place == held));
+    assert!(
+        matches!(frame.locals[..], [Value::Stored(_, Kind::Int), Value::Stored(place, Kind::Ref)] if place == held)
+    );
 }

@@ -9,8 +9,8 @@ class Checks {
     }
 
     //> method Checks::callOnNull
-    //> warmup
     //> after gvn: Return = 0
+    //> run => trap null_check then throw java.lang.NullPointerException
     static int callOnNull() {
         return (true ? null : "abc").length();
     }

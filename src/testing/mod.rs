@@ -9,7 +9,8 @@
 //!        b = Add a, 2
 //!        Return b",
 //! )?;
-//! assert_eq!(subject.count("Add")?, 2);
+//! subject.run(&["gvn"])?;
+//! assert_eq!(subject.count("Add")?, 1, "{}", subject.text());
 //! # Ok::<(), seaway::testing::Error>(())
 //! ```
 

@@ -99,7 +99,8 @@ fn the_host_answers_from_the_declarations() {
 
 #[test]
 fn line_ends_marks_and_blanks_change_nothing() {
-    let varied = format!("\u{feff}\n{}", SAMPLE.replace("\n  ", "\n\t").replace(", ", ",\t").replace('\n', " \t\r\n\r\n"));
+    let varied =
+        format!("\u{feff}\n{}", SAMPLE.replace("\n  ", "\n\t").replace(", ", ",\t").replace('\n', " \t\r\n\r\n"));
     assert_eq!(reprinted(&varied), reprinted(SAMPLE));
 }
 
@@ -109,7 +110,8 @@ fn every_number_reads_back_with_its_bits() {
     for _ in 0..20_000 {
         let bits = (random.u64(..) | if random.bool() { 0x7ff0_0000_7f80_0000 } else { 0 }) >> random.u32(..3).pow(5);
         let (low, signed) = (bits as u32, bits as i64);
-        for number in [Constant::Int(low as i32), Constant::Long(signed), Constant::Float(low), Constant::Double(bits)] {
+        for number in [Constant::Int(low as i32), Constant::Long(signed), Constant::Float(low), Constant::Double(bits)]
+        {
             assert_eq!(parse_number(&print_number(number).unwrap()), Some(number));
         }
     }
@@ -141,7 +143,10 @@ fn a_fault_is_named_with_its_line_and_column() {
         (" Guard(null_check, true) x stat=x", "2:28: there is no input of `Guard` named `stat`; did you mean `state`?"),
         (" Return x @2:0", "2:12: there is no scope 2"),
         (" é = Abs ?", "2:10: unexpected '?'"),
-        (" If x\na: IfTrue entry\n y = Load(raw int) 8L\n Return y\nb: IfFalse entry\n Return y", "7:2: `y` does not come"),
+        (
+            " If x\na: IfTrue entry\n y = Load(raw int) 8L\n Return y\nb: IfFalse entry\n Return y",
+            "7:2: `y` does not come",
+        ),
         (" Return x\na: Region b\nb: Region a", "3:1: this cannot be reached"),
     ];
     let in_declarations = [
@@ -155,7 +160,9 @@ fn a_fault_is_named_with_its_line_and_column() {
         ("object &a: int[]", "1:9: an array, and nothing else, needs a `length=`"),
     ];
     let in_graph = in_graph.map(|(body, message)| (format!("graph f(x: int): int\n{body}"), message));
-    for (source, message) in in_graph.into_iter().chain(in_declarations.map(|(source, message)| (source.into(), message))) {
+    for (source, message) in
+        in_graph.into_iter().chain(in_declarations.map(|(source, message)| (source.into(), message)))
+    {
         let found = refusal(&source);
         assert!(found.starts_with(message), "{source}\ngave {found}");
     }
@@ -165,7 +172,10 @@ fn a_fault_is_named_with_its_line_and_column() {
 fn a_mistyped_phase_or_pattern_gets_a_suggestion() {
     let mut subject = Subject::parse("graph f()\n Return").unwrap();
     assert_eq!(subject.run(&["gnv"]).unwrap_err().to_string(), "there is no phase named `gnv`; did you mean `gvn`?");
-    assert_eq!(subject.count("return").unwrap_err().to_string(), "there is no op named `return`; did you mean `Return`?");
+    assert_eq!(
+        subject.count("return").unwrap_err().to_string(),
+        "there is no op named `return`; did you mean `Return`?"
+    );
 }
 
 #[test]
@@ -197,7 +207,8 @@ fn mutate(lines: &mut Vec<String>, words: &[&str], random: &mut Rng) {
         2 => lines.insert(line, lines[other].clone()),
         choice => {
             let Some(old) = random.choice(words_of(&lines[line])).map(String::from) else { return };
-            let is_alike = |word: &&str| word.chars().next().map(char::is_uppercase) == old.chars().next().map(char::is_uppercase);
+            let is_alike =
+                |word: &&str| word.chars().next().map(char::is_uppercase) == old.chars().next().map(char::is_uppercase);
             let new = match choice {
                 3 => ODD[random.usize(..ODD.len())],
                 _ => std::iter::repeat_with(|| words[random.usize(..words.len())]).find(is_alike).unwrap(),
@@ -227,7 +238,9 @@ fn damaged_text_is_refused_or_is_a_sound_graph() {
                     assert_eq!(reprinted(&printed), printed);
                     accepted += 1;
                 }
-                Ok(Err(error)) => assert!(matches!(error, seaway::testing::Error::Text(error) if error.line <= lines.len())),
+                Ok(Err(error)) => {
+                    assert!(matches!(error, seaway::testing::Error::Text(error) if error.line <= lines.len()))
+                }
                 Err(_) => panic!("this text caused a panic:\n{damaged}"),
             }
         }
