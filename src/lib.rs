@@ -9,6 +9,8 @@ pub mod host;
 pub mod inspect;
 pub mod ir;
 pub mod lowering;
+pub mod opt;
+pub mod parse;
 pub mod pipeline;
 pub mod report;
 pub mod runtime;

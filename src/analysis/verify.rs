@@ -30,15 +30,12 @@ impl Schedule {
 
         let (mut pending, mut opened) = (Vec::new(), FxHashSet::default());
         for block in cfg.blocks() {
-            let phis = self.nodes(block).iter().filter(|&&node| matches!(graph.op(node), Op::Phi(_))).count();
             for (index, &node) in self.nodes(block).iter().enumerate() {
                 let ends = cfg[block].predecessors.iter().map(|&path| (path, usize::MAX));
                 let inputs = graph.inputs(node);
                 match graph.op(node) {
                     Op::Phi(_) => pending.extend(inputs[1..].iter().copied().zip(ends)),
-                    Op::Start | Op::Region | Op::Loop => {
-                        pending.push((inputs[0], (block, if block == BlockId::ENTRY { usize::MAX } else { 1 + phis })))
-                    }
+                    Op::Start | Op::Region | Op::Loop => pending.push((inputs[0], (block, usize::MAX))),
                     _ => pending.extend(inputs.iter().map(|&input| (input, (block, index)))),
                 }
                 opened.clear();

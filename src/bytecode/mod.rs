@@ -1,7 +1,11 @@
 //! JVM instructions, their basic blocks, and the liveness of locals. This layer knows no class files.
 
+mod blocks;
 mod decode;
 mod instruction;
+mod liveness;
 
+pub use blocks::{Block, MAX_BLOCKS, find_blocks};
 pub use decode::{DecodeError, decode, instructions};
 pub use instruction::*;
+pub use liveness::{Liveness, Locals};

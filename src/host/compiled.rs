@@ -7,7 +7,7 @@ use super::{Assumption, ClassId, Constant, Dispatch, JavaKind, Kind, MethodId, O
 pub struct Request {
     /// The method.
     pub method: MethodId,
-    /// The loop header to enter at, for on-stack replacement. Such code takes one argument, the address of the
+    /// The loop header to enter at, for on-stack replacement; the operand stack must be empty there. Such code takes one argument, the address of the
     /// interpreter's locals and locks, and releases those locks itself, a synchronized method's own included.
     pub osr_bci: Option<u32>,
     /// Whether the code may bet on profiles and on checks passing.
@@ -24,7 +24,7 @@ impl Request {
 /// Why a method was not compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Bailout {
-    /// An OSR entry that cannot be made, such as one with operands on the stack. The method itself is fine.
+    /// An OSR entry that cannot be made, such as one inside a subroutine. The method itself is fine.
     #[error("no OSR entry here: {0}")]
     OsrDeclined(&'static str),
     /// The method is abstract or native.

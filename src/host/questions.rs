@@ -118,6 +118,11 @@ pub trait Profiles {
         false
     }
 
+    /// How often `method` was entered while its profile was being counted; 0 if that is not known.
+    fn invocations(&self, method: MethodId) -> u64 {
+        0
+    }
+
     /// What was seen at a branch, switch, call, type test or array store.
     fn site_profile(&self, method: MethodId, bci: u32) -> Option<SiteProfile> {
         None

@@ -61,6 +61,7 @@ remembered! {
     object(object: ObjectId) -> ObjectInfo = plain;
     class_object(class: ClassId) -> Option<ObjectId> = plain;
     is_mature(method: MethodId) -> bool = plain;
+    invocations(method: MethodId) -> u64 = plain;
     site_profile(method: MethodId, bci: u32) -> Option<Rc<SiteProfile>> = shared;
     has_failed(speculation: Speculation) -> bool = plain;
 }

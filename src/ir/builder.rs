@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Access, Cond, Graph, Helper, HelperEffect, NodeId, Op, Probability, RefType, Sequence, Type, infer, slot};
-use crate::host::{Action, Constant, Kind, Reason, Speculation, Trap, World};
+use crate::host::{Action, Constant, JavaKind, Kind, Reason, Speculation, Trap, World};
 
 /// Adds nodes to a graph.
 pub struct Builder<'a> {
@@ -74,6 +74,22 @@ impl<'a> Builder<'a> {
     pub fn is_null(&mut self, object: NodeId) -> NodeId {
         let null = self.constant(Constant::Null);
         self.compare(Cond::Eq, object, null)
+    }
+
+    /// The negation of an integer.
+    pub fn negate(&mut self, value: NodeId) -> NodeId {
+        let zero = self.integer(self.graph.kind(value), 0);
+        self.pure(Op::Sub, &[zero, value])
+    }
+
+    /// `value` as it is after being stored as `kind` and loaded again.
+    pub fn narrowed(&mut self, value: NodeId, kind: JavaKind) -> NodeId {
+        match kind {
+            JavaKind::Boolean => self.with_constant(Op::And, value, 1),
+            JavaKind::Char => self.with_constant(Op::And, value, 0xffff),
+            JavaKind::Byte | JavaKind::Short => self.pure(Op::SignExtend(kind), &[value]),
+            _ => value,
+        }
     }
 
     /// An int widened to a long without its sign.

@@ -25,6 +25,16 @@ impl Graph {
         self.users(merge).filter(|&user| matches!(self.op(user), Op::Phi(_)))
     }
 
+    /// Whether `node` is a live phi of a loop.
+    pub fn is_loop_phi(&self, node: NodeId) -> bool {
+        matches!(self.op(node), Op::Phi(_)) && self.is_alive(node) && self.op(self.input(node, 0)) == Op::Loop
+    }
+
+    /// Whether anything uses the value of `node`, rather than its place on the control chain.
+    pub fn has_value_uses(&self, node: NodeId) -> bool {
+        self.uses(node).any(|edge| self.role(edge) == Role::Value)
+    }
+
     /// Points the uses of `old` for which `chosen` holds at `new`.
     pub fn redirect_uses(&mut self, old: NodeId, new: NodeId, chosen: impl Fn(&Self, Use) -> bool) {
         let edges: SmallVec<[Use; 16]> = self.uses(old).filter(|&edge| chosen(self, edge)).collect();
@@ -90,7 +100,17 @@ impl Graph {
         }
     }
 
-    fn remove_path(&mut self, merge: NodeId, slot: usize) {
+    /// Replaces a branch by the one of its projections whose op is `way`.
+    pub fn keep_only_way(&mut self, branch: NodeId, way: Op) {
+        let (kept, others): (SmallVec<[NodeId; 2]>, SmallVec<_>) =
+            self.projections(branch).partition(|&projection| self.op(projection) == way);
+        others.into_iter().for_each(|projection| self.remove_unreachable(projection));
+        self.replace_fixed(kept[0], self.input(branch, slot::CONTROL), NodeId::NONE);
+        self.remove(branch);
+    }
+
+    /// Takes a path out of a merge and its phis. A loop becomes a `Region`.
+    pub fn remove_path(&mut self, merge: NodeId, slot: usize) {
         for node in self.phis(merge).chain([merge]).collect::<SmallVec<[NodeId; 8]>>() {
             self.swap_remove_input(node, slot);
         }

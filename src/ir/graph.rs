@@ -211,6 +211,16 @@ impl Graph {
     pub fn set_type(&mut self, node: NodeId, ty: Type) {
         self.types[node.index()] = ty;
         self.unsettled.push(node);
+        self.log_users(node);
+    }
+
+    /// Whether nothing has changed since the rules last ran.
+    pub fn is_settled(&self) -> bool {
+        self.unsettled.is_empty() && self.edited.is_empty()
+    }
+
+    /// Logs the users of `node` as edited.
+    pub(crate) fn log_users(&mut self, node: NodeId) {
         let mut edited = std::mem::take(&mut self.edited);
         edited.extend(self.users(node));
         self.edited = edited;
@@ -392,6 +402,11 @@ impl Graph {
             Op::CallHelper(helper) => self[helper].effect == HelperEffect::Safepoint,
             _ => false,
         }
+    }
+
+    /// Whether `node` needs a state to be compiled.
+    pub fn needs_state(&self, node: NodeId) -> bool {
+        self.op(node).is(super::Flags::TAKES_STATE) || self.may_safepoint(node)
     }
 
     #[inline]

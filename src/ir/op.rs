@@ -192,6 +192,8 @@ ops! {
     Deoptimize(Trap) [CONTROL, ANY_STATE] FIXED EXITS TAKES_STATE;
     /// Leaves for the interpreter unless the truth of its condition is `expect`.
     Guard { trap: Trap, expect: bool } [CONTROL, ANY_STATE, VALUE] FIXED TAKES_STATE;
+    /// Gives a state to what follows, until states are assigned.
+    Checkpoint [CONTROL, STATE] FIXED HOLDS_STATE;
     /// Lets the VM stop the thread.
     Poll [CONTROL, STATE] FIXED;
 
@@ -207,6 +209,8 @@ ops! {
     AddressOf [CONTROL, VALUE] FIXED;
     /// The finished object at an address.
     ObjectAt [CONTROL, VALUE] FIXED;
+    /// Its input, an object that has just been allocated and set up. What reads the object depends on this.
+    Fresh [CONTROL, VALUE] FIXED;
 
     /// A Java call without an exception edge: control, during-call state, call target, arguments.
     Call(CallId) [CONTROL, STATE, ANY_VALUE; VALUE] FIXED;

@@ -162,6 +162,12 @@ pub trait Lowering {
         Ok(None)
     }
 
+    /// Whether an interface call itself throws the error for a receiver that does not implement the interface named.
+    /// If not, the compiler tests that first.
+    fn checks_interface_receivers(&self) -> bool {
+        false
+    }
+
     /// A pure helper for `function`.
     fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
         Err(Bailout::Unsupported("floating-point remainders and powers"))

@@ -1,6 +1,5 @@
 //! Division by a constant, as a multiplication (Granlund and Montgomery, 1994).
 
-use super::integer::negated;
 use crate::host::Kind;
 use crate::ir::{Builder, IntType, NodeId, Op, Type};
 
@@ -14,7 +13,7 @@ pub(super) fn by_constant(b: &mut Builder<'_>, op: Op, x: NodeId, divisor: NodeI
     let first_new = b.graph.next_id();
     let quotient = quotient(b, x, &ty, magnitude);
     let value = match op {
-        Op::Div if divisor < 0 => negated(b, quotient),
+        Op::Div if divisor < 0 => b.negate(quotient),
         Op::Div => quotient,
         _ => {
             let multiple = b.with_constant(Op::Mul, quotient, magnitude as i64);

@@ -23,7 +23,7 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
             let joined = joined.reduce(|a, b| if a == b { a } else { a.join(&b, world) }).unwrap_or(Type::any(kind));
             if graph.op(inputs[0]) == Op::Loop { joined.coarsened() } else { joined }
         }
-        Op::Cast => *ty(1),
+        Op::Cast | Op::Fresh => *ty(1),
         Op::Select => ty(1).join(ty(2), world),
 
         Op::Add => binary(0, IntType::add),
@@ -88,7 +88,7 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         Op::Return | Op::Unwind | Op::Deoptimize(_) | Op::Guard { .. } | Op::Poll | Op::Invoke(_) | Op::State(_) => {
             Type::Void
         }
-        Op::Store(_) | Op::Fence(_) | Op::Lock(_) | Op::Unlock(_) | Op::ArrayCopy(_) => Type::Void,
+        Op::Checkpoint | Op::Store(_) | Op::Fence(_) | Op::Lock(_) | Op::Unlock(_) | Op::ArrayCopy(_) => Type::Void,
     }
 }
 

@@ -46,7 +46,7 @@ fn with_constant(b: &mut Builder<'_>, op: Op, x: NodeId, ty: &IntType, c: i64) -
         (Op::And, _) if bits | ty.zeros() == ty.mask() => x,
         (Op::Or, _) if bits & !ty.ones() == 0 => x,
         (Op::Sub, _) => b.with_constant(Op::Add, x, c.wrapping_neg()),
-        (Op::Mul, _) if c == -1 => negated(b, x),
+        (Op::Mul, _) if c == -1 => b.negate(x),
         (Op::Mul, _) if bits.is_power_of_two() => b.with_constant(Op::Shl, x, bits.trailing_zeros().into()),
         (Op::Shl | Op::Shr | Op::Ushr, _) if !(0..width).contains(&c) => b.with_constant(op, x, c & (width - 1)),
 
@@ -89,9 +89,4 @@ fn binary(b: &mut Builder<'_>, op: Op, x: NodeId, ty: &IntType, y: NodeId) -> Op
         }
         _ => None,
     }
-}
-
-pub(super) fn negated(b: &mut Builder<'_>, x: NodeId) -> NodeId {
-    let zero = b.integer(b.graph.kind(x), 0);
-    b.pure(Op::Sub, &[zero, x])
 }

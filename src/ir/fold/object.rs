@@ -45,14 +45,11 @@ pub(super) fn forwarded(b: &mut Builder<'_>, access: Access, inputs: &[NodeId], 
     }
     let stored = b.graph.input(store, slot::STORED);
     Some(match access.kind {
-        JavaKind::Boolean => b.with_constant(Op::And, stored, 1),
-        JavaKind::Byte | JavaKind::Short => b.pure(Op::SignExtend(access.kind), &[stored]),
-        JavaKind::Char => b.with_constant(Op::And, stored, 0xffff),
         // The load's class may rest on the check that was made for the store.
         JavaKind::Reference => {
             let ty = ty.meet(b.graph.ty(stored), b.world).unwrap_or(*ty);
             b.pure_typed(Op::Cast, &[store, stored], ty)
         }
-        _ => stored,
+        kind => b.narrowed(stored, kind),
     })
 }

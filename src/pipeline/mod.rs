@@ -1,10 +1,14 @@
-//! The one table of phases, and its driver.
+//! The phases of a compilation, and their driver.
+
+mod phases;
 
 use std::time::{Duration, Instant};
 
+use crate::analysis::{Cfg, Schedule};
 use crate::host::{Bailout, CompiledMethod, Host, Request, World};
 use crate::ir::{self, Builder, Graph};
 use crate::lowering::Lowering;
+use crate::opt;
 use crate::report::Report;
 
 /// One method on its way through the phases.
@@ -28,6 +32,14 @@ impl Compilation<'_> {
     pub fn builder(&mut self) -> Builder<'_> {
         Builder::new(&mut self.graph, self.world)
     }
+
+    /// Runs the checkers of the graph. One that its pass has left simplified must be at a fixed point.
+    fn check(&mut self) -> Result<(), String> {
+        ir::verify(&self.graph)?;
+        let cfg = Cfg::try_new(&self.graph)?;
+        Schedule::new(&self.graph, &cfg).verify(&self.graph, &cfg)?;
+        if self.graph.is_settled() { opt::check_fixed_point(&mut self.builder()) } else { Ok(()) }
+    }
 }
 
 /// A row of the table of phases.
@@ -44,8 +56,6 @@ pub struct Phase {
     /// The pass.
     pub run: fn(&mut Compilation<'_>) -> Result<(), Bailout>,
 }
-
-const STANDARD: &[Phase] = &[];
 
 /// A choice of phases that cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,7 +80,7 @@ pub struct Pipeline {
 impl Default for Pipeline {
     /// From bytecode to machine code.
     fn default() -> Self {
-        Self { phases: STANDARD.to_vec() }
+        Self { phases: phases::STANDARD.to_vec() }
     }
 }
 
@@ -224,8 +234,7 @@ impl Compiler {
             self.statistics.add_time(phase.name, start.elapsed());
             outcome?;
             if verify {
-                ir::verify(&compilation.graph)
-                    .map_err(|message| Bailout::Verification { phase: phase.name, message })?;
+                compilation.check().map_err(|message| Bailout::Verification { phase: phase.name, message })?;
             }
             observer(phase.name, &compilation);
         }

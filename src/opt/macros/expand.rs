@@ -1,0 +1,81 @@
+//! The expansion of the macro nodes that are left.
+
+use super::{boxing, walk};
+use crate::host::Bailout;
+use crate::ir::{Builder, Fence, MacroKind, NodeId, Op};
+use crate::lowering::{ArrayRange, Lowered, Lowering, MathFunction};
+use crate::report::Report;
+
+const ORDER: [(MacroKind, &str); 6] = [
+    (MacroKind::Boxing, "boxing"),
+    (MacroKind::ArrayCopy, "array copy"),
+    (MacroKind::Locking, "locking"),
+    (MacroKind::SubTypeCheck, "subtype check"),
+    (MacroKind::PureMath, "pure math"),
+    (MacroKind::Allocate, "allocation"),
+];
+
+/// The third stage: expands each kind in turn. An expansion may make nodes of later kinds only, so the list ends empty.
+pub fn expand_macro_nodes(
+    builder: &mut Builder<'_>,
+    lowering: &dyn Lowering,
+    report: &mut Report,
+) -> Result<(), Bailout> {
+    for (kind, name) in ORDER {
+        walk(builder.graph, builder.world, kind, |b, node| {
+            report.decide(b.graph.position, "expanded", name);
+            match kind {
+                MacroKind::Boxing => boxing::expand(b, node, lowering),
+                MacroKind::SubTypeCheck | MacroKind::PureMath => {
+                    expand_floating(b, node, lowering).map(|plain| b.graph.replace(node, plain))
+                }
+                _ => b.expand(node, |b| expand_fixed(b, node, lowering)),
+            }
+        })?;
+    }
+    let Some(&left) = builder.graph.macro_nodes().first() else { return Ok(()) };
+    let message = format!("the macro node {left:?} = {} is left", builder.graph.op(left).name());
+    Err(Bailout::Verification { phase: "expand_macro_nodes", message })
+}
+
+fn expand_floating(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Lowered {
+    let operands = [0, 1].map(|slot| b.graph.input(node, slot));
+    let function = match b.graph.op(node) {
+        Op::SubTypeCheck => return lowering.subtype_test(b, operands[0], operands[1]),
+        Op::ModF => MathFunction::FloatRemainder,
+        Op::ModD => MathFunction::DoubleRemainder,
+        _ => MathFunction::Pow,
+    };
+    Ok(b.call_helper(&lowering.math_function(function)?, &operands))
+}
+
+/// A fence keeps floating loads on their side of what the host builds, whatever that is made of.
+fn expand_fixed(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Lowered {
+    let operands = b.graph.inputs(node)[2..].to_vec();
+    let fence = |b: &mut Builder<'_>| b.append(Op::Fence(Fence::Compiler), &[]);
+    match (b.graph.op(node), &operands[..]) {
+        (Op::Allocate(class), &[length]) => {
+            let object = lowering.allocate(b, class, length.get())?;
+            let fresh = b.append(Op::Fresh, &[object]);
+            let ty = *b.graph.ty(node);
+            b.narrow(fresh, &ty);
+            return Ok(fresh);
+        }
+        (Op::Lock(depth), &[object]) => {
+            lowering.lock(b, object, depth)?;
+            fence(b);
+        }
+        (Op::Unlock(depth), &[object]) => {
+            fence(b);
+            lowering.unlock(b, object, depth)?;
+        }
+        (Op::ArrayCopy(element), &[source, source_start, target, target_start, count]) => {
+            fence(b);
+            let (from, to) =
+                (ArrayRange { array: source, start: source_start }, ArrayRange { array: target, start: target_start });
+            lowering.copy_array(b, element, from, to, count)?;
+        }
+        (op, _) => unreachable!("{op:?} is no fixed macro node"),
+    }
+    Ok(NodeId::NONE)
+}

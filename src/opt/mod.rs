@@ -1,0 +1,19 @@
+//! The passes between parsing and code generation. They edit the graph, and [`simplify`] cleans up after them.
+
+mod accesses;
+mod barriers;
+mod dominated;
+mod gvn;
+mod macros;
+mod memory;
+mod polls;
+mod states;
+
+pub use accesses::lower_accesses;
+pub use barriers::expand_barriers;
+pub use dominated::remove_dominated_tests;
+pub use gvn::{check_fixed_point, simplify};
+pub use macros::{eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, expand_macro_nodes};
+pub use memory::float_loads;
+pub use polls::place_polls;
+pub use states::assign_states;

@@ -1,0 +1,36 @@
+//! Bounds the time that a loop can keep the VM waiting.
+
+use crate::analysis::Cfg;
+use crate::ir::{Builder, Op};
+use crate::report::Report;
+
+/// Puts a poll at the header of each loop that has a path round it without a guaranteed safepoint. Fails on such a
+/// loop that has no state.
+pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), String> {
+    if !b.graph.nodes().any(|node| b.graph.op(node) == Op::Loop) {
+        return Ok(());
+    }
+    let cfg = Cfg::new(b.graph);
+    let mut polls: Vec<_> = cfg
+        .blocks()
+        .map(|block| cfg.fixed_nodes(block).iter().any(|&node| b.graph.guaranteed_safepoint(node)))
+        .collect();
+    let mut has_polled = polls.clone();
+    // Inner loops come first, so that their polls count for the loops around them.
+    for header in cfg.blocks().rev().filter(|&block| cfg.is_loop_header(block)) {
+        for block in cfg.loop_blocks(header) {
+            let on_every_path = || cfg.forward_predecessors(block).iter().all(|path| has_polled[path.index()]);
+            has_polled[block.index()] = polls[block.index()] || block != header && on_every_path();
+        }
+        let node = cfg[header].head;
+        b.graph.position = b.graph.position_of(node);
+        if has_polled[cfg[header].predecessors[1].index()] {
+            report.decide(b.graph.position, "no poll", "every path round the loop has a guaranteed safepoint");
+            continue;
+        }
+        let state = b.graph.state_of(node).ok_or_else(|| format!("the loop {node:?} has no state for its poll"))?;
+        b.insert_after(node, |b| b.append(Op::Poll, &[state]));
+        polls[header.index()] = true;
+    }
+    Ok(())
+}

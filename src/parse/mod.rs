@@ -1,0 +1,332 @@
+//! Bytecode to graph.
+//!
+//! Blocks are parsed in reverse postorder, and only once a path reaches them, so what lies only behind a trap or a
+//! constant test costs nothing. Calls are inlined as they are met. The parser removes no node.
+
+mod arithmetic;
+mod branches;
+mod calls;
+mod checks;
+mod entry;
+mod flow;
+mod frame;
+mod inlining;
+mod intrinsics;
+mod merges;
+mod monitors;
+mod objects;
+mod switches;
+
+use std::rc::Rc;
+
+use bitvec::prelude::BitVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use entry::parse;
+
+use crate::bytecode::Instruction;
+use crate::host::{Bailout, Code, Constant, JavaKind, Kind, MethodId, MethodInfo, Position, Resume};
+use crate::ir::{Builder, NodeId, Op, StateView, Type};
+use crate::lowering::Lowering;
+use crate::report::Report;
+use flow::Flow;
+use frame::Frame;
+
+/// The most nodes that parsing makes.
+pub const MAX_NODES: usize = 1_000_000;
+
+/// Why parsing does not go on along a path.
+enum Stop {
+    /// The path has ended, or has been handed to other blocks.
+    Ended,
+    Bailout(Bailout),
+}
+
+impl From<Bailout> for Stop {
+    fn from(bailout: Bailout) -> Self {
+        Self::Bailout(bailout)
+    }
+}
+
+type Step<T = ()> = Result<T, Stop>;
+
+/// The outcome of one of several paths: only a bail-out concerns the others.
+fn on_its_own(step: Step) -> Result<(), Bailout> {
+    if let Err(Stop::Bailout(bailout)) = step { Err(bailout) } else { Ok(()) }
+}
+
+/// A path into a block.
+struct Edge {
+    control: NodeId,
+    frame: Frame,
+    frequency: f64,
+}
+
+/// A path that carries a result or an exception.
+#[derive(Clone, Copy)]
+struct Outcome {
+    control: NodeId,
+    value: NodeId,
+}
+
+type Outcomes = SmallVec<[Outcome; 2]>;
+
+/// What the parsers of a method and of those inlined in it share.
+struct Shared<'a> {
+    lowering: &'a dyn Lowering,
+    report: &'a mut Report,
+    flows: FxHashMap<MethodId, Option<Rc<Flow>>>,
+    /// The bytes of the compiled method's own code that have been parsed.
+    covered: BitVec,
+}
+
+/// What an inlined method needs to know of its callers.
+#[derive(Clone, Copy)]
+struct Callers {
+    state: NodeId,
+    depth: u32,
+    locks: u32,
+    /// Whether an exception out of the method would meet a handler or a lock.
+    intercept_exceptions: bool,
+    /// How often the method is entered for each run of the compiled code.
+    frequency: f64,
+}
+
+/// Parses one method, or one inlined call.
+struct Parser<'p, 'a> {
+    b: &'p mut Builder<'a>,
+    shared: &'p mut Shared<'a>,
+    method: MethodId,
+    info: &'p MethodInfo,
+    code: &'p Code,
+    flow: &'p Flow,
+    scope: u32,
+    callers: Callers,
+    /// Whether the method has a profile that can be trusted.
+    is_mature: bool,
+
+    block: usize,
+    bci: u32,
+    next_bci: u32,
+    frame: Frame,
+    frequency: f64,
+    /// The paths into each block. Once a loop header is parsed, they are its back edges.
+    incoming: Vec<SmallVec<[Edge; 1]>>,
+    returns: Outcomes,
+    throws: Outcomes,
+}
+
+impl<'p> Parser<'p, '_> {
+    /// Parses from the entry, which has the current control and frame, and fills `returns` and `throws`.
+    fn parse_blocks(&mut self) -> Result<(), Bailout> {
+        let flow = self.flow;
+        self.incoming.resize_with(flow.blocks.len(), SmallVec::new);
+        self.go_to_block(flow.order[0]);
+        let (mut loops, mut instructions, mut deaths) = (Vec::new(), Vec::new(), Vec::new());
+        for &index in &flow.order {
+            let edges = std::mem::take(&mut self.incoming[index]);
+            if edges.is_empty() {
+                continue;
+            }
+            if self.b.graph.capacity() > MAX_NODES {
+                return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES });
+            }
+            let block = &flow.blocks[index];
+            self.block = index;
+            self.move_to(block.block.start, block.block.start);
+            instructions.clear();
+            instructions.extend(block.block.instructions(self.code));
+            flow.liveness.deaths(&flow.sources[block.source], &instructions, &mut deaths);
+
+            // Each path returns on its own, so that a caller can branch on each result.
+            if matches!(instructions[..], [(_, Instruction::Return(_), _)]) {
+                for edge in edges {
+                    self.take(edge);
+                    on_its_own(self.parse_instructions(&instructions, &deaths))?;
+                }
+                continue;
+            }
+            self.merge_edges(edges);
+            if let Some(writes) = &block.loop_writes {
+                loops.push(self.open_loop(writes));
+            }
+            on_its_own(self.parse_instructions(&instructions, &deaths))?;
+        }
+        loops.into_iter().for_each(|open| self.close_loop(open));
+        Ok(())
+    }
+
+    fn parse_instructions(&mut self, instructions: &[(u32, Instruction<'_>, u32)], deaths: &[bool]) -> Step {
+        for (&(bci, instruction, next_bci), &local_dies) in instructions.iter().zip(deaths) {
+            self.move_to(bci, next_bci);
+            self.parse_instruction(instruction)?;
+            if local_dies && let Some(local) = instruction.writes().or(instruction.reads().map(|(local, _)| local)) {
+                self.frame.locals[local] = NodeId::NONE;
+            }
+        }
+        self.go_to(self.next_bci)
+    }
+
+    fn parse_instruction(&mut self, instruction: Instruction<'_>) -> Step {
+        use Instruction as I;
+        match instruction {
+            I::Nop => {}
+            I::Null => self.push_constant(Constant::Null),
+            I::Int(value) => self.push_constant(Constant::Int(value)),
+            I::Long(value) => self.push_constant(Constant::Long(value)),
+            I::Float(value) => self.push_constant(Constant::Float(value.to_bits())),
+            I::Double(value) => self.push_constant(Constant::Double(value.to_bits())),
+            I::Constant { index, .. } => {
+                let constant = self.resolved(self.b.world.pool_constant(self.method, index))?;
+                self.push_constant(constant);
+            }
+            I::Load(kind, local) => {
+                let value = self.local(local)?;
+                self.frame.push(kind, value);
+            }
+            I::Store(kind, local) => self.frame.locals[usize::from(local)] = self.frame.pop(kind),
+            I::Increment { local, by } => {
+                let value = self.local(local)?;
+                self.frame.locals[usize::from(local)] = self.b.with_constant(Op::Add, value, by.into());
+            }
+            I::Pop(slots) => self.frame.stack.truncate(self.frame.stack.len() - usize::from(slots)),
+            I::Dup { slots, under } => self.frame.duplicate(slots.into(), under.into()),
+            I::Swap => {
+                let top = self.frame.stack.len() - 1;
+                self.frame.stack.swap(top - 1, top);
+            }
+
+            I::Binary(operation, kind) => self.binary(operation, kind)?,
+            I::Negate(kind) => self.negate(kind),
+            I::Convert { from, to } => self.convert(from, to),
+            I::Compare { kind, nan_is_greater } => self.three_way_compare(kind, nan_is_greater)?,
+
+            I::If { test, kind, with_zero, target } => self.compare_and_branch(test, kind, with_zero, target)?,
+            I::Goto(target) => self.go_to(target)?,
+            I::Switch(switch) => self.switch(&switch)?,
+            I::Jsr(target) => {
+                self.push_constant(Constant::Int(self.next_bci as i32));
+                self.go_to(target)?;
+            }
+            I::Ret(local) => self.return_from_subroutine(local)?,
+            I::Return(kind) => {
+                let value = self.frame.pop(kind);
+                let value = self.b.narrowed(value, self.info.signature.result);
+                self.returns.push(self.outcome(value));
+                return Err(Stop::Ended);
+            }
+            I::Throw => {
+                let exception = self.null_checked(self.frame.peek(JavaKind::Reference, 0))?;
+                self.throw(exception)?;
+            }
+            I::Invoke(..) => self.invoke()?,
+
+            I::GetStatic(_) | I::GetField(_) => self.get_field()?,
+            I::PutStatic(_) | I::PutField(_) => self.put_field()?,
+            I::ArrayLoad(kind) => self.load_element(kind)?,
+            I::ArrayStore(kind) => self.store_element(kind)?,
+            I::ArrayLength => {
+                let array = self.null_checked(self.frame.peek(JavaKind::Reference, 0))?;
+                let length = self.b.pure(Op::ArrayLength, &[array]);
+                self.replace_operands(1, JavaKind::Int, length);
+            }
+            I::New(index) => self.new_object(index)?,
+            I::NewPrimitiveArray(kind) => self.new_array(self.b.world.primitive_array_class(kind))?,
+            I::NewReferenceArray(index) => {
+                let world = self.b.world;
+                self.new_array(
+                    world.pool_class(self.method, index).and_then(|class| world.reference_array_class(class)),
+                )?;
+            }
+            I::NewMultiArray { index, dimensions } => self.new_multi_array(index, dimensions.into())?,
+            I::CheckCast(index) => self.check_cast(index)?,
+            I::InstanceOf(index) => self.instance_of(index)?,
+            I::MonitorEnter => self.monitor_enter()?,
+            I::MonitorExit => self.monitor_exit()?,
+        }
+        Ok(())
+    }
+
+    /// Makes this the current instruction, and counts its bytes as parsed.
+    fn move_to(&mut self, bci: u32, next_bci: u32) {
+        (self.bci, self.next_bci) = (bci, next_bci);
+        self.b.graph.position = Position { scope: self.scope, bci };
+        self.shared.report.parsed_bytes += u64::from(next_bci - bci);
+        if self.scope == 0 {
+            self.shared.covered[bci as usize..next_bci as usize].fill(true);
+        }
+    }
+
+    fn local(&self, local: u16) -> Step<NodeId> {
+        let unset = || Bailout::MalformedBytecode(format!("local {local} is not set at bci {}", self.bci));
+        Ok(self.frame.locals[usize::from(local)].get().ok_or_else(unset)?)
+    }
+
+    fn push_constant(&mut self, constant: Constant) {
+        let node = self.b.constant(constant);
+        let is_wide = matches!(self.b.graph.kind(node), Kind::Long | Kind::Double);
+        self.frame.push(if is_wide { JavaKind::Long } else { JavaKind::Int }, node);
+    }
+
+    /// Pops `slots` slots and pushes the result. Operands stay until their checks are done, for the states there.
+    fn replace_operands(&mut self, slots: usize, kind: JavaKind, result: NodeId) {
+        self.frame.stack.truncate(self.frame.stack.len() - slots);
+        self.frame.push(kind, result);
+    }
+
+    fn outcome(&self, value: NodeId) -> Outcome {
+        Outcome { control: self.b.control, value }
+    }
+
+    /// The state of the current frame.
+    fn state(&mut self, bci: u32, resume: Resume) -> NodeId {
+        let Frame { locals, stack, locks } = &self.frame;
+        let view = StateView { method: self.method, bci, resume, caller: self.callers.state, locals, stack, locks };
+        let (op, inputs) = view.to_node();
+        self.b.graph.add(op, &inputs, Type::Void)
+    }
+
+    /// The state once the current instruction is done.
+    fn state_after(&mut self) -> NodeId {
+        self.state(self.next_bci, Resume::Execute)
+    }
+
+    /// How many locks the compiled code holds here.
+    fn lock_depth(&self) -> u32 {
+        self.callers.locks + self.frame.locks.len() as u32
+    }
+
+    /// A parser of `info`'s code that is at its start, with an empty frame.
+    fn new<'a>(
+        b: &'p mut Builder<'a>,
+        shared: &'p mut Shared<'a>,
+        info: &'p MethodInfo,
+        flow: &'p Flow,
+        scope: u32,
+        callers: Callers,
+    ) -> Parser<'p, 'a> {
+        let method = b.graph.scopes[scope as usize].method;
+        let bci = flow.sources[flow.entry_source()].start;
+        b.graph.position = Position { scope, bci };
+        Parser {
+            is_mature: b.world.is_mature(method),
+            b,
+            shared,
+            method,
+            info,
+            code: info.code.as_ref().expect("a method with a flow has code"),
+            flow,
+            scope,
+            callers,
+            block: flow.order[0],
+            bci,
+            next_bci: bci,
+            frame: Frame::default(),
+            frequency: callers.frequency,
+            incoming: Vec::new(),
+            returns: Outcomes::new(),
+            throws: Outcomes::new(),
+        }
+    }
+}

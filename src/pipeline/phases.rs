@@ -1,0 +1,137 @@
+//! The one table of phases.
+
+use super::{Compilation, Phase};
+use crate::host::Bailout;
+use crate::ir::{Builder, NodeId};
+use crate::report::Report;
+use crate::{opt, parse};
+
+pub(super) const STANDARD: &[Phase] = &[
+    Phase {
+        name: "parse",
+        summary: "builds the graph from bytecode, inlining calls and pruning by profile",
+        needs: &[],
+        optional: false,
+        run: |c| match c.graph.successor(NodeId::START) {
+            NodeId::NONE => parse::parse(&mut c.graph, c.world, c.lowering, c.report),
+            _ => Ok(()),
+        },
+    },
+    Phase {
+        name: "gvn",
+        summary: "runs all rules to a fixed point; later passes do that after their own changes",
+        needs: &[],
+        optional: false,
+        run: |c| edit(c, |_, _| Ok(())),
+    },
+    Phase {
+        name: "eliminate_macro_nodes",
+        summary: "cancels boxing against unboxing, and removes boxes, copies and objects that nothing needs",
+        needs: &[],
+        optional: true,
+        run: |c| {
+            edit(c, |b, report| {
+                opt::eliminate_macro_nodes(b, report);
+                Ok(())
+            })
+        },
+    },
+    Phase {
+        name: "assign_states",
+        summary: "gives each guard, trap and allocation the last state before it",
+        needs: &[],
+        optional: false,
+        run: |c| edit(c, |b, _| opt::assign_states(b.graph).map_err(fault_in("assign_states"))),
+    },
+    Phase {
+        name: "float_loads",
+        summary: "lets loads float within their alias class, which merges them and forwards stores",
+        needs: &[],
+        optional: true,
+        run: |c| {
+            edit(c, |b, _| {
+                opt::float_loads(b.graph);
+                Ok(())
+            })
+        },
+    },
+    Phase {
+        name: "dominated_tests",
+        summary: "removes tests and guards that an earlier one has settled",
+        needs: &[],
+        optional: true,
+        run: |c| {
+            edit(c, |b, _| {
+                opt::remove_dominated_tests(b);
+                Ok(())
+            })
+        },
+    },
+    Phase {
+        name: "place_polls",
+        summary: "puts a poll in each loop that has a path without a guaranteed safepoint",
+        needs: &[],
+        optional: false,
+        run: |c| edit(c, |b, report| opt::place_polls(b, report).map_err(fault_in("place_polls"))),
+    },
+    Phase {
+        name: "eliminate_opaque_looplimit_macro_nodes",
+        summary: "replaces the macro nodes that serve only loop passes",
+        needs: &[],
+        optional: false,
+        run: |c| {
+            edit(c, |b, _| {
+                opt::eliminate_opaque_looplimit_macro_nodes(b);
+                Ok(())
+            })
+        },
+    },
+    Phase {
+        name: "expand_macro_nodes",
+        summary: "expands boxing, array copies, locks, subtype checks, pure math and allocations, in that order",
+        needs: &["assign_states", "eliminate_opaque_looplimit_macro_nodes"],
+        optional: false,
+        run: |c| {
+            let lowering = c.lowering;
+            edit(c, |b, report| opt::expand_macro_nodes(b, lowering, report))
+        },
+    },
+    Phase {
+        name: "lower_accesses",
+        summary: "puts in the host's layout of fields, arrays and classes, and its call targets",
+        needs: &["expand_macro_nodes"],
+        optional: false,
+        run: |c| {
+            let lowering = c.lowering;
+            edit(c, |b, _| opt::lower_accesses(b, lowering))
+        },
+    },
+    Phase {
+        name: "expand_barriers",
+        summary: "adds the collector's barriers where they are needed",
+        needs: &["lower_accesses"],
+        optional: false,
+        run: |c| {
+            let lowering = c.lowering;
+            edit(c, |b, report| {
+                opt::expand_barriers(b, lowering, report);
+                Ok(())
+            })
+        },
+    },
+];
+
+/// Runs a pass, and then the rules on whatever it has changed.
+fn edit(
+    compilation: &mut Compilation<'_>,
+    pass: impl FnOnce(&mut Builder<'_>, &mut Report) -> Result<(), Bailout>,
+) -> Result<(), Bailout> {
+    let mut builder = Builder::new(&mut compilation.graph, compilation.world);
+    pass(&mut builder, compilation.report)?;
+    opt::simplify(&mut builder);
+    Ok(())
+}
+
+fn fault_in(phase: &'static str) -> impl Fn(String) -> Bailout {
+    move |message| Bailout::Verification { phase, message }
+}
