@@ -1,0 +1,99 @@
+//! Safepoints, with their stack maps and the states that the interpreter would go on from.
+
+use super::Placed;
+use crate::asm::{Assembled, Label};
+use crate::codegen::lir::{Lir, Literal};
+use crate::codegen::regalloc::Location;
+use crate::host::{Constant, DeoptFrame, DeoptState, RelocationTarget, Safepoint, SafepointKind, Value, VirtualObject};
+use crate::ir::{Graph, NodeId, Op};
+
+pub(super) struct DebugData<'a> {
+    graph: &'a Graph,
+    lir: &'a Lir,
+    /// Each with the labels of its pc and its landing pad.
+    safepoints: Vec<(Label, Option<Label>, Safepoint)>,
+    states: Vec<DeoptState>,
+    /// By state of the LIR: the locations that its values last had, and the state written for those.
+    written: Vec<Option<(Vec<Location>, u32)>>,
+}
+
+impl<'a> DebugData<'a> {
+    pub fn new(graph: &'a Graph, lir: &'a Lir) -> Self {
+        Self { graph, lir, safepoints: Vec::new(), states: Vec::new(), written: vec![None; lir.states.len()] }
+    }
+
+    pub fn record(&mut self, pc: Label, kind: SafepointKind, landing_pad: Option<Label>, placed: Placed<'_>) {
+        let (lir, locations) = (self.lir, placed.at.state);
+        let index = placed.inst.state.expect("a safepoint with a state") as usize;
+        let references = match kind {
+            // The code never goes on after a trap, so only what the interpreter gets is live.
+            SafepointKind::Trap(_) => {
+                let held = lir.states[index].values.iter().zip(locations).filter_map(|(&value, at)| Some((at.place()?, lir.kind(value))));
+                held.filter(|(_, kind)| kind.is_reference()).collect()
+            }
+            _ => placed.at.references.to_vec(),
+        };
+        let state = match &self.written[index] {
+            Some((same, state)) if same == locations => *state,
+            _ => {
+                self.states.push(self.describe(index, locations));
+                self.written[index].insert((locations.to_vec(), self.states.len() as u32 - 1)).1
+            }
+        };
+        self.safepoints.push((pc, landing_pad, Safepoint { pc: 0, kind, references, state }));
+    }
+
+    pub fn finish(self, code: &Assembled) -> (Vec<Safepoint>, Vec<DeoptState>) {
+        let placed = |(pc, pad, mut safepoint): (Label, Option<Label>, Safepoint)| {
+            safepoint.pc = code.offset(pc);
+            if let SafepointKind::Call { landing_pad, .. } = &mut safepoint.kind {
+                *landing_pad = pad.map(|pad| code.offset(pad));
+            }
+            safepoint
+        };
+        let mut safepoints: Vec<_> = self.safepoints.into_iter().map(placed).collect();
+        safepoints.sort_by_key(|safepoint| safepoint.pc);
+        (safepoints, self.states)
+    }
+
+    fn describe(&self, index: usize, locations: &[Location]) -> DeoptState {
+        let (graph, lir, state) = (self.graph, self.lir, &self.lir.states[index]);
+        let plain = |node: NodeId| {
+            if let Some(constant) = graph.constant(node) {
+                return Value::Constant(constant);
+            }
+            let value = lir.state_value_of[node.index()].expect("a value for each slot of a state");
+            match (state.values.binary_search(&value), lir.values[value.index()].literal) {
+                (Ok(found), _) => Value::Stored(locations[found].place().expect("a value that is no literal"), lir.kind(value)),
+                (_, Some(Literal::Relocated(RelocationTarget::Object(object) | RelocationTarget::NarrowObject(object)))) => Value::Constant(Constant::Object(object)),
+                _ => Value::Constant(graph.constant(graph.uncast(node)).unwrap_or(Constant::Null)),
+            }
+        };
+        let (mut objects, mut object_nodes) = (Vec::new(), Vec::new());
+        let mut values = |slots: &[NodeId]| -> Vec<Value> {
+            let value = |&node: &NodeId| match node.get().map(|node| graph.op(node)) {
+                None => Value::Dead,
+                Some(Op::VirtualBox { class, kind }) => Value::Virtual(object_nodes.iter().position(|&known| known == node).unwrap_or_else(|| {
+                    objects.push(VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) });
+                    object_nodes.push(node);
+                    objects.len() - 1
+                }) as u32),
+                Some(_) => plain(node),
+            };
+            slots.iter().map(value).collect()
+        };
+        let views = std::iter::successors(Some(graph.state(state.node)), |view| view.caller.get().map(|caller| graph.state(caller)));
+        let mut frames: Vec<_> = views
+            .map(|view| DeoptFrame {
+                method: view.method,
+                bci: view.bci,
+                resume: view.resume,
+                locals: values(view.locals),
+                stack: values(view.stack),
+                locks: values(view.locks),
+            })
+            .collect();
+        frames.reverse();
+        DeoptState { frames, objects }
+    }
+}

@@ -1,0 +1,181 @@
+//! Writes the machine code, and the data that goes with it.
+
+mod arithmetic;
+mod control;
+mod debug;
+mod moves;
+
+use super::layout::Layout;
+use super::lir::{AddressPart, Arg, Inst, Lir, Literal, VReg};
+use super::regalloc::{Allocation, Assigned, Location, Step};
+use crate::analysis::{BlockId, Cfg};
+use crate::asm::{Assembler, Label, Operand, address, sized};
+use crate::host::{CompiledMethod, FrameLayout, ImplicitCheck, Position, Reg, World};
+use crate::ir::Graph;
+use crate::lowering::{Exit, Lowering, MethodContext, Sequences};
+use debug::DebugData;
+
+const LOOP_ALIGNMENT: u32 = 32;
+
+struct Emitter<'a> {
+    graph: &'a Graph,
+    cfg: &'a Cfg,
+    lir: &'a Lir,
+    layout: &'a Layout,
+    sequences: &'a dyn Sequences,
+    context: MethodContext<'a>,
+    asm: Assembler,
+    labels: Vec<Label>,
+    debug: DebugData<'a>,
+    /// The pad of the calls whose exceptions leave the method.
+    unwind_pad: Option<Label>,
+    /// Each instruction that may fault, where it then goes on, and the trap there.
+    faults: Vec<[Label; 3]>,
+
+    block: BlockId,
+    /// The block that is laid out next.
+    following: Option<BlockId>,
+}
+
+/// An instruction with its locations.
+#[derive(Clone, Copy)]
+struct Placed<'a> {
+    inst: &'a Inst,
+    at: Assigned<'a>,
+}
+
+impl Placed<'_> {
+    fn result(&self) -> Reg {
+        self.at.result.expect("an instruction with a result")
+    }
+
+    /// The value of an operand that is a use, and its location.
+    fn used(&self, arg: usize) -> Option<(VReg, Location)> {
+        let Arg::Use { index, .. } = self.inst.args[arg] else { return None };
+        Some((self.inst.uses[usize::from(index)].value, self.at.uses[usize::from(index)]))
+    }
+
+    fn register(&self, arg: usize) -> Option<Reg> {
+        self.used(arg)?.1.register()
+    }
+}
+
+pub(super) fn emit(graph: &Graph, world: &World<'_>, lowering: &dyn Lowering, cfg: &Cfg, lir: &Lir, allocation: &Allocation) -> CompiledMethod {
+    let (machine, method) = (lowering.machine(), world.method(graph.request.method));
+    let locks = graph.lock_slots;
+    let size = (allocation.stack_bytes + locks * machine.lock_slot_bytes + machine.frame_header_bytes).next_multiple_of(16);
+    let frame = FrameLayout { size, lock_slots: allocation.stack_bytes };
+    let layout = Layout::new(cfg, lir, allocation);
+    let mut asm = Assembler::new();
+    let mut emitter = Emitter {
+        graph,
+        cfg,
+        lir,
+        layout: &layout,
+        sequences: lowering.sequences(),
+        context: MethodContext { request: graph.request, method: &method, frame },
+        labels: cfg.blocks().map(|_| asm.label()).collect(),
+        asm,
+        debug: DebugData::new(graph, lir),
+        unwind_pad: None,
+        faults: Vec::new(),
+        block: BlockId::ENTRY,
+        following: None,
+    };
+    let positions = emitter.emit_blocks(allocation);
+
+    let Emitter { asm, debug, faults, .. } = emitter;
+    let code = asm.finish();
+    let (safepoints, states) = debug.finish(&code);
+    let implicit_check = |labels: [Label; 3]| {
+        let [pc, target, trap] = labels.map(|label| code.offset(label));
+        ImplicitCheck { pc, target, safepoint: safepoints.partition_point(|safepoint| safepoint.pc < trap) as u32 }
+    };
+    let mut positions: Vec<_> = positions.into_iter().rev().map(|(label, position)| (code.offset(label), position)).collect();
+    positions.dedup_by_key(|&mut (pc, _)| pc);
+    positions.reverse();
+    CompiledMethod {
+        request: graph.request,
+        implicit_checks: faults.into_iter().map(implicit_check).collect(),
+        code: code.code,
+        instruction_bytes: code.instruction_bytes,
+        frame,
+        marks: code.marks,
+        relocations: code.relocations,
+        safepoints,
+        states,
+        positions,
+        scopes: graph.scopes.clone(),
+        assumptions: graph.assumptions.clone(),
+    }
+}
+
+impl<'a> Emitter<'a> {
+    /// Emits all code, and gives the points where the source position changes.
+    fn emit_blocks(&mut self, allocation: &'a Allocation) -> Vec<(Label, Position)> {
+        let (lir, layout) = (self.lir, self.layout);
+        let mut positions = vec![(self.asm.here(), Position::default())];
+        self.sequences.prologue(&mut self.asm, &self.context);
+        for (index, &block) in layout.order.iter().enumerate() {
+            (self.block, self.following) = (block, layout.order.get(index + 1).copied());
+            if layout.is_loop_top[block.index()] {
+                self.asm.align(LOOP_ALIGNMENT, 0);
+            }
+            self.asm.bind(self.labels[block.index()]);
+            for &step in allocation.steps(block) {
+                match step {
+                    Step::Move(step) => self.move_value(step.value, step.from, step.to),
+                    Step::Inst(position) => {
+                        let inst = &lir.insts[position];
+                        if positions.last().is_none_or(|&(_, last)| last != inst.position) {
+                            positions.push((self.asm.here(), inst.position));
+                        }
+                        self.instruction(Placed { inst, at: allocation.of(lir, position) });
+                    }
+                }
+            }
+        }
+        if let Some(pad) = self.unwind_pad {
+            self.asm.bind(pad);
+            self.sequences.epilogue(&mut self.asm, &self.context, Exit::Unwind);
+        }
+        self.sequences.finish(&mut self.asm, &self.context);
+        positions
+    }
+
+    fn operand(&mut self, placed: Placed<'_>, arg: usize) -> Operand {
+        match placed.inst.args[arg] {
+            Arg::Use { index, bytes } => match placed.at.uses[usize::from(index)] {
+                Location::Register(register) => sized(register, bytes.into()).into(),
+                Location::Stack(offset) => address(Reg::RSP, None, offset as i32).into(),
+                Location::Literal => match self.lir.values[placed.inst.uses[usize::from(index)].value.index()].literal {
+                    Some(Literal::Bits(bits)) => Operand::Data(self.asm.constant(bits as u128, 8)),
+                    _ => unreachable!("a relocated constant is always given a register"),
+                },
+            },
+            Arg::Immediate(value) => value.into(),
+            Arg::Relocated(target) => Operand::Relocated(target),
+            Arg::Memory(memory) => {
+                let register = |part: AddressPart| match part {
+                    AddressPart::None => None,
+                    AddressPart::Use(index) => placed.at.uses[usize::from(index)].register(),
+                    AddressPart::Reserved(register) => Some(register),
+                };
+                match (register(memory.base), register(memory.index)) {
+                    (None, Some(only)) if memory.shift == 0 => address(only, None, memory.offset),
+                    (base, index) => address(base, index.map(|index| (index, memory.shift)), memory.offset),
+                }
+                .into()
+            }
+            Arg::None => unreachable!("{:?} lacks an operand", placed.inst.form),
+        }
+    }
+
+    /// Marks the next machine instruction as the one whose fault is a failed check, if there is such a check.
+    fn may_fault_here(&mut self, placed: Placed<'a>) {
+        if let Some(trap) = placed.inst.fault {
+            let (here, (target, pc)) = (self.asm.here(), self.trap_exit(placed, trap));
+            self.faults.push([here, target, pc]);
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! Instruction selection.
+//!
+//! The schedule is walked backwards, and a node becomes an instruction only if a later one has asked for its value. So
+//! whatever all of its users have folded into themselves, such as an address, a load or a comparison, costs nothing.
+
+mod arithmetic;
+mod calls;
+mod memory;
+mod operands;
+mod conditions;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::lir::{Arg, Block, Form, Inst, Lir, Literal, Need, Phi, State, VReg, Value};
+use crate::analysis::{BlockId, Cfg, Schedule};
+use crate::host::{ArgumentPlace, Bailout, CallingConvention, Compression, Constant, Kind, Machine, Reg, RegSet, RelocationTarget};
+use crate::ir::{Fence, Flags, Graph, NodeId, Op};
+use crate::lowering::Exit;
+
+struct Matcher<'a> {
+    graph: &'a Graph,
+    machine: &'a Machine,
+    /// Whether a compressed reference is the address itself, so that one register serves as both.
+    is_compression_free: bool,
+    lir: Lir,
+    states: FxHashMap<NodeId, u32>,
+    /// For each node, the block it is in and a number that changes with each block and each write.
+    stretches: Vec<(BlockId, u32)>,
+    /// The node being matched, and the instruction being put together for it.
+    node: NodeId,
+    inst: Inst,
+}
+
+pub(super) fn select(graph: &Graph, cfg: &Cfg, schedule: &Schedule, machine: &Machine) -> Result<Lir, Bailout> {
+    let mut matcher = Matcher {
+        graph,
+        machine,
+        is_compression_free: machine.compression == Some(Compression { base: None, shift: 0 }),
+        lir: Lir { value_of: vec![None; graph.capacity()], insts: Vec::with_capacity(2 * cfg.chain().len()), ..Lir::default() },
+        states: FxHashMap::default(),
+        stretches: stretches(graph, cfg, schedule),
+        node: NodeId::START,
+        inst: blank(),
+    };
+    matcher.lir.blocks.resize(cfg.blocks().len(), Block::default());
+    for block in cfg.blocks().rev() {
+        if graph.op(cfg[block].head).is_merge() {
+            matcher.lir.blocks[block.index()].phis = matcher.phis(schedule.nodes(block));
+        }
+    }
+    for block in cfg.blocks().rev() {
+        let start = matcher.lir.insts.len();
+        let tail = graph.op(cfg[block].tail);
+        if !tail.is(Flags::BRANCHES) && !tail.is(Flags::EXITS) {
+            matcher.node = cfg[block].tail;
+            matcher.finish(Form::Jump, &[]);
+        }
+        for &node in schedule.nodes(block).iter().rev() {
+            matcher.node = node;
+            matcher.match_node(node)?;
+        }
+        if block == BlockId::ENTRY {
+            matcher.receive_parameters();
+        }
+        matcher.lir.blocks[block.index()].insts = start..matcher.lir.insts.len();
+    }
+
+    let mut lir = matcher.lir;
+    lir.insts.reverse();
+    let count = lir.insts.len();
+    lir.blocks.iter_mut().for_each(|block| block.insts = count - block.insts.end..count - block.insts.start);
+    Ok(lir)
+}
+
+fn stretches(graph: &Graph, cfg: &Cfg, schedule: &Schedule) -> Vec<(BlockId, u32)> {
+    let mut stretches = vec![(BlockId::ENTRY, 0); graph.capacity()];
+    let mut number = 0;
+    for block in cfg.blocks() {
+        number += 1;
+        for &node in schedule.nodes(block) {
+            stretches[node.index()] = (block, number);
+            let op = graph.op(node);
+            let only_reads = matches!(op, Op::Guard { .. } | Op::Fresh | Op::AddressOf) || matches!(op, Op::Load(access) if !access.ordered);
+            number += u32::from(op.is(Flags::FIXED) && !only_reads);
+        }
+    }
+    stretches
+}
+
+fn blank() -> Inst {
+    Inst {
+        form: Form::Jump,
+        args: [Arg::None; 4],
+        uses: SmallVec::new(),
+        result: None,
+        result_register: None,
+        reuses: 0,
+        temporaries: 0,
+        clobbers: RegSet::EMPTY,
+        state: None,
+        check: None,
+        fault: None,
+        position: Default::default(),
+    }
+}
+
+impl Matcher<'_> {
+    fn match_node(&mut self, node: NodeId) -> Result<(), Bailout> {
+        let graph = self.graph;
+        let (op, inputs) = (graph.op(node), graph.inputs(node));
+        let is_optional = match op {
+            Op::Load(access) => !access.ordered,
+            Op::AddressOf | Op::ObjectAt | Op::Fresh | Op::Returned | Op::Thrown => true,
+            _ => !op.is(Flags::FIXED),
+        };
+        if is_optional && self.lir.value_of[node.index()].is_none() || self.source(node) != node {
+            return Ok(());
+        }
+        match op {
+            Op::Start | Op::Region | Op::Loop | Op::IfTrue | Op::IfFalse | Op::Case(_) | Op::Fence(Fence::Compiler) => {}
+            Op::Phi(_) | Op::Parameter { .. } | Op::Const(_) | Op::NarrowConst(_) | Op::ClassConst(_) => {}
+            Op::Thread => self.define(Form::CopyReserved(self.machine.thread), &[]),
+            Op::Returned | Op::Thrown => self.define_in(CallingConvention::result(graph.kind(node)), Form::Receive, &[]),
+            Op::AddressOf | Op::ObjectAt => {
+                let source = self.any(inputs[1]);
+                self.define(Form::Copy, &[source]);
+            }
+
+            Op::If(_) => self.branch(inputs[1]),
+            Op::Guard { trap, expect } => self.guard(trap, inputs[2], expect),
+            Op::Cmp(_) => self.set(node),
+            Op::Select => self.select(inputs[0], inputs[1], inputs[2]),
+            Op::Min | Op::Max => self.extreme(op == Op::Max, inputs[0], inputs[1]),
+            Op::Switch(table) => {
+                let key = self.late(|this| this.register(inputs[1]));
+                self.inst.temporaries = 2;
+                self.finish(Form::Switch(table), &[key]);
+            }
+            Op::Deoptimize(trap) => self.finish_with_state(Form::Trap(trap), &[]),
+            Op::Poll => {
+                self.inst.clobbers = self.machine.poll_clobbers;
+                self.finish_with_state(Form::Poll, &[]);
+            }
+            Op::Return | Op::Unwind => {
+                if let Some(value) = inputs[1].get() {
+                    self.add_use(value, Need::Fixed(CallingConvention::result(graph.kind(value))));
+                }
+                self.finish(Form::Leave(if op == Op::Return { Exit::Return } else { Exit::Unwind }), &[]);
+            }
+
+            Op::Call(call) => self.call_java(Form::CallJava(call)),
+            Op::Invoke(call) => self.call_java(Form::Invoke(call)),
+            Op::CallHelper(helper) => self.call_helper(helper, &inputs[2..]),
+            Op::PureCall(helper) => self.call_helper(helper, inputs),
+            Op::Sequence(sequence) => self.sequence(sequence, &inputs[1..]),
+            Op::PureSequence(sequence) => self.sequence(sequence, inputs),
+
+            Op::Load(access) | Op::Read(access) if access.layout.is_some() => self.load(access),
+            Op::Store(access) if access.layout.is_some() => self.store(access),
+            Op::Fence(Fence::StoreLoad) => self.finish(Form::StoreLoadFence, &[]),
+            Op::Encode | Op::Decode => self.convert_reference(op == Op::Encode, inputs[0])?,
+            _ => self.arithmetic(op, inputs)?,
+        }
+        Ok(())
+    }
+
+    fn phis(&mut self, nodes: &[NodeId]) -> Vec<Phi> {
+        let graph = self.graph;
+        let phis = nodes[1..].iter().take_while(|&&node| matches!(graph.op(node), Op::Phi(_)));
+        phis.map(|&phi| Phi { result: self.value(phi), inputs: graph.inputs(phi)[1..].iter().map(|&input| self.value(input)).collect() }).collect()
+    }
+
+    /// Arguments in registers are taken first, before anything can be given those registers.
+    fn receive_parameters(&mut self) {
+        let (graph, machine) = (self.graph, self.machine);
+        let places: Vec<_> = machine.java.places(graph.parameters.iter().copied()).collect();
+        let mut parameters: Vec<_> = graph.users(NodeId::START).filter_map(|node| match graph.op(node) {
+            Op::Parameter { index, .. } if self.lir.value_of[node.index()].is_some() => Some((node, places[index as usize])),
+            _ => None,
+        }).collect();
+        parameters.sort_by_key(|&(_, place)| matches!(place, ArgumentPlace::Register(_)));
+        for (node, place) in parameters {
+            self.node = node;
+            match place {
+                ArgumentPlace::Register(register) => self.define_in(register, Form::Receive, &[]),
+                ArgumentPlace::Stack(word) => self.define(Form::ReceiveFromStack(word), &[]),
+            }
+        }
+    }
+
+    /// The node that really computes the value of `node`.
+    fn source(&self, mut node: NodeId) -> NodeId {
+        loop {
+            node = match self.graph.op(node) {
+                Op::Cast | Op::Fresh => self.graph.input(node, 1),
+                Op::Encode | Op::Decode if self.is_compression_free => self.graph.input(node, 0),
+                _ => return node,
+            };
+        }
+    }
+
+    /// Asks for the value of `node`.
+    fn value(&mut self, node: NodeId) -> VReg {
+        let node = self.source(node);
+        if let Some(value) = self.lir.value_of[node.index()] {
+            return value;
+        }
+        let literal = self.literal(node);
+        let kind = match self.graph.kind(node) {
+            Kind::Narrow if self.is_compression_free && literal.is_none() => Kind::Ref,
+            kind => kind,
+        };
+        self.lir.values.push(Value { kind, literal });
+        *self.lir.value_of[node.index()].insert(VReg(self.lir.values.len() as u32 - 1))
+    }
+
+    fn literal(&self, node: NodeId) -> Option<Literal> {
+        Some(match self.graph.op(node) {
+            Op::Const(Constant::Int(value)) => Literal::Bits(value.into()),
+            Op::Const(Constant::Long(value)) => Literal::Bits(value),
+            Op::Const(Constant::Float(bits)) => Literal::Bits((bits as i32).into()),
+            Op::Const(Constant::Double(bits)) => Literal::Bits(bits as i64),
+            Op::Const(Constant::Null) | Op::NarrowConst(None) => Literal::Bits(0),
+            Op::Const(Constant::Object(object)) => Literal::Relocated(RelocationTarget::Object(object)),
+            Op::NarrowConst(Some(object)) => Literal::Relocated(RelocationTarget::NarrowObject(object)),
+            Op::ClassConst(class) => Literal::Relocated(RelocationTarget::Class(class)),
+            _ => return None,
+        })
+    }
+
+    /// The compressed form of a reference if it has one, for a use that can do without decoding it.
+    fn undecoded(&self, node: NodeId) -> NodeId {
+        let node = self.source(node);
+        if self.graph.op(node) == Op::Decode { self.source(self.graph.input(node, 0)) } else { node }
+    }
+
+    fn state(&mut self, node: NodeId) -> u32 {
+        if let Some(&state) = self.states.get(&node) {
+            return state;
+        }
+        let graph = self.graph;
+        let (mut values, mut pending) = (Vec::new(), SmallVec::<[NodeId; 4]>::from_slice(&[node]));
+        while let Some(part) = pending.pop() {
+            for input in graph.inputs(part).iter().filter_map(|input| input.get()) {
+                let op = graph.op(input);
+                if op.is(Flags::VIRTUAL) {
+                    pending.push(input);
+                } else if !op.is_constant() {
+                    let value = self.value(self.undecoded(input));
+                    values.extend((!self.lir.is_literal(value)).then_some(value));
+                    self.lir.state_value_of.insert(input, value);
+                }
+            }
+        }
+        values.sort_unstable();
+        values.dedup();
+        self.lir.states.push(State { node, values });
+        *self.states.entry(node).or_insert(self.lir.states.len() as u32 - 1)
+    }
+
+    /// Ends the instruction being put together.
+    fn finish(&mut self, form: Form, args: &[Arg]) {
+        let mut inst = std::mem::replace(&mut self.inst, blank());
+        inst.args[..args.len()].copy_from_slice(args);
+        self.lir.insts.push(Inst { form, position: self.graph.position_of(self.node), ..inst });
+    }
+
+    fn finish_with_state(&mut self, form: Form, args: &[Arg]) {
+        self.inst.state = self.graph.state_of(self.node).map(|state| self.state(state));
+        self.finish(form, args);
+    }
+
+    /// Ends an instruction that computes the node.
+    fn define(&mut self, form: Form, args: &[Arg]) {
+        self.inst.result = Some(self.value(self.node));
+        self.finish(form, args);
+    }
+
+    fn define_in(&mut self, register: Reg, form: Form, args: &[Arg]) {
+        self.inst.result_register = Some(register);
+        self.define(form, args);
+    }
+}

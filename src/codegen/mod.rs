@@ -1,0 +1,63 @@
+//! The back end: matches the scheduled graph to x86-64 instructions, allocates registers, lays out blocks and emits.
+
+mod emit;
+mod implicit;
+mod layout;
+mod lir;
+mod matching;
+mod regalloc;
+
+use crate::analysis::{Cfg, Schedule};
+use crate::host::{Bailout, CompiledMethod, Machine, Reg, RegSet, World};
+use crate::ir::Graph;
+use crate::lowering::Lowering;
+use lir::Lir;
+use regalloc::Allocation;
+
+/// The register that moves and a few instructions use for themselves.
+const SCRATCH: Reg = Reg::xmm(15);
+
+/// The registers that can hold values.
+fn allocatable(machine: &Machine) -> RegSet {
+    let vectors: Vec<_> = (0..SCRATCH.number()).map(Reg::xmm).collect();
+    let heap_base = machine.compression.and_then(|compression| compression.base);
+    (RegSet::GENERAL | RegSet::of(&vectors)) - RegSet::of(&[Reg::RSP, machine.thread]) - RegSet::of(heap_base.as_slice()) - machine.reserved
+}
+
+/// What the steps of the back end hand on. Each panics unless those before it have run on the graph as it is.
+#[derive(Default)]
+pub(crate) struct Backend {
+    scheduled: Option<(Cfg, Schedule)>,
+    lir: Option<Lir>,
+    allocation: Option<Allocation>,
+}
+
+impl Backend {
+    pub fn schedule(&mut self, graph: &Graph) {
+        let cfg = Cfg::new(graph);
+        let schedule = Schedule::new(graph, &cfg);
+        self.scheduled = Some((cfg, schedule));
+    }
+
+    pub fn match_instructions(&mut self, graph: &Graph, machine: &Machine) -> Result<(), Bailout> {
+        let (cfg, schedule) = self.scheduled.as_ref().expect("a schedule");
+        let lir = self.lir.insert(matching::select(graph, cfg, schedule, machine)?);
+        if let Some(limit) = machine.implicit_check_limit {
+            implicit::fold_checks(lir, limit);
+        }
+        Ok(())
+    }
+
+    pub fn allocate_registers(&mut self, machine: &Machine, verify: bool) -> Result<(), String> {
+        let ((cfg, _), lir) = self.scheduled.as_ref().zip(self.lir.as_ref()).expect("matched instructions");
+        let allocation = self.allocation.insert(regalloc::allocate(lir, cfg, allocatable(machine)));
+        if verify { regalloc::check(lir, cfg, allocation) } else { Ok(()) }
+    }
+
+    pub fn emit(&self, graph: &Graph, world: &World<'_>, lowering: &dyn Lowering) -> CompiledMethod {
+        let (Some((cfg, _)), Some(lir), Some(allocation)) = (&self.scheduled, &self.lir, &self.allocation) else {
+            panic!("emission needs allocated registers");
+        };
+        emit::emit(graph, world, lowering, cfg, lir, allocation)
+    }
+}
