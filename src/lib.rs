@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod asm;
 pub mod bytecode;
+mod codegen;
 pub mod host;
 pub mod inspect;
 pub mod ir;

@@ -15,7 +15,9 @@ pub(super) fn fold_checks(lir: &mut Lir, limit: u32) {
             let taker = rest.iter_mut().take(MAX_DISTANCE).find(|inst| !is_invisible(inst));
             match (guard.form, guard.check, taker) {
                 (Form::TrapIf(_, trap), Some(check), Some(taker))
-                    if guard.fault.is_none() && faults(taker, check, limit) && taker.state.is_none_or(|state| Some(state) == guard.state) =>
+                    if guard.fault.is_none()
+                        && faults(taker, check, limit)
+                        && taker.state.is_none_or(|state| Some(state) == guard.state) =>
                 {
                     (taker.fault, taker.state) = (Some(trap), guard.state);
                 }
@@ -27,12 +29,24 @@ pub(super) fn fold_checks(lir: &mut Lir, limit: u32) {
 }
 
 fn accessed(inst: &Inst) -> Option<Address> {
-    inst.args.iter().find_map(|arg| if let Arg::Memory(address) = arg { Some(*address) } else { None }).filter(|_| !matches!(inst.form, Form::Lea))
+    inst.args
+        .iter()
+        .find_map(|arg| if let Arg::Memory(address) = arg { Some(*address) } else { None })
+        .filter(|_| !matches!(inst.form, Form::Lea))
 }
 
 /// Whether it only computes on registers, so that running it before a failed check does no harm.
 fn is_invisible(inst: &Inst) -> bool {
-    let computes = matches!(inst.form, Form::Unary(_) | Form::Lea | Form::InPlace { .. } | Form::Add(_) | Form::Binary(_) | Form::Encode { .. } | Form::Decode { .. });
+    let computes = matches!(
+        inst.form,
+        Form::Unary(_)
+            | Form::Lea
+            | Form::InPlace { .. }
+            | Form::Add(_)
+            | Form::Binary(_)
+            | Form::Encode { .. }
+            | Form::Decode { .. }
+    );
     computes && accessed(inst).is_none()
 }
 
@@ -42,10 +56,12 @@ fn faults(inst: &Inst, check: Check, limit: u32) -> bool {
         Check::NotNull(reference) => accessed(inst).is_some_and(|address| {
             // A compressed reference is the index, after the heap's base if there is one.
             let through = match (address.base, address.index) {
-                (AddressPart::Use(used), AddressPart::None) | (AddressPart::None | AddressPart::Reserved(_), AddressPart::Use(used)) => used,
+                (AddressPart::Use(used), AddressPart::None)
+                | (AddressPart::None | AddressPart::Reserved(_), AddressPart::Use(used)) => used,
                 _ => return false,
             };
-            inst.uses[usize::from(through)].value == reference && u32::try_from(address.offset).is_ok_and(|offset| offset < limit)
+            inst.uses[usize::from(through)].value == reference
+                && u32::try_from(address.offset).is_ok_and(|offset| offset < limit)
         }),
     }
 }

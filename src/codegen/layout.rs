@@ -40,7 +40,13 @@ impl Layout {
             for &next in cfg[block].successors.iter().take(falls_through) {
                 let target = targets[next.index()];
                 // A jump back that falls through instead rotates its loop. A branch back is at the bottom already.
-                let bias = if target > block { 1.0 } else if is_jump { 1.01 } else { 0.5 };
+                let bias = if target > block {
+                    1.0
+                } else if is_jump {
+                    1.01
+                } else {
+                    0.5
+                };
                 edges.push((cfg[if is_jump { block } else { next }].frequency * bias, block, target));
             }
         }
@@ -49,9 +55,15 @@ impl Layout {
         // Chains of blocks that fall through. Each end of a chain knows the other.
         let (mut next, mut has_previous) = (vec![None; count], vec![false; count]);
         let mut other_end: Vec<_> = cfg.blocks().collect();
-        let is_cold = |block: BlockId| cfg[block].frequency < COLD_SHARE * cfg[cfg[block].loop_header.unwrap_or(BlockId::ENTRY)].frequency;
+        let is_cold = |block: BlockId| {
+            cfg[block].frequency < COLD_SHARE * cfg[cfg[block].loop_header.unwrap_or(BlockId::ENTRY)].frequency
+        };
         for (_, from, to) in edges {
-            if next[from.index()].is_none() && !has_previous[to.index()] && other_end[from.index()] != to && (is_cold(from) == is_cold(to) || cfg[from].successors.len() == 1 && is_cold(to)) {
+            if next[from.index()].is_none()
+                && !has_previous[to.index()]
+                && other_end[from.index()] != to
+                && (is_cold(from) == is_cold(to) || cfg[from].successors.len() == 1 && is_cold(to))
+            {
                 (next[from.index()], has_previous[to.index()]) = (Some(to), true);
                 let (head, tail) = (other_end[from.index()], other_end[to.index()]);
                 (other_end[head.index()], other_end[tail.index()]) = (tail, head);
@@ -67,7 +79,9 @@ impl Layout {
             is_placed[block.index()] = true;
             for &way in &cfg[block].successors {
                 let (target, frequency) = (targets[way.index()], cfg[way].frequency.min(cfg[block].frequency));
-                is_loop_top[target.index()] |= is_placed[target.index()] && frequency >= HOT_LOOP_FREQUENCY && frequency >= 0.5 * cfg[target].frequency;
+                is_loop_top[target.index()] |= is_placed[target.index()]
+                    && frequency >= HOT_LOOP_FREQUENCY
+                    && frequency >= 0.5 * cfg[target].frequency;
             }
         }
         Self { order, targets, is_loop_top }

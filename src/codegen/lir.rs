@@ -80,7 +80,10 @@ pub struct Address {
 pub enum Arg {
     None,
     /// The instruction's use with this index, read at this width.
-    Use { index: u8, bytes: u8 },
+    Use {
+        index: u8,
+        bytes: u8,
+    },
     Immediate(i32),
     Relocated(RelocationTarget),
     Memory(Address),
@@ -119,7 +122,10 @@ pub enum Form {
     /// `lea r, a`.
     Lea,
     /// r = a; `code r`, or `code r, b`.
-    InPlace { code: Code, commutes: bool },
+    InPlace {
+        code: Code,
+        commutes: bool,
+    },
     /// r = a + b.
     Add(Code),
     /// `code r, a, b`.
@@ -129,17 +135,30 @@ pub enum Form {
     /// r = a; `code r, cl` with b in `cl`.
     ShiftByCl(Code),
     /// r = a / b, or a % b if r is `rdx`. Only a division that could overflow tests for -1.
-    Divide { may_overflow: bool },
+    Divide {
+        may_overflow: bool,
+    },
     MulHigh,
     IntegerAbs,
     /// r = a; `code r, mask`, which flips or clears the sign.
-    FloatSign { code: Code, mask: u64 },
+    FloatSign {
+        code: Code,
+        mask: u64,
+    },
     /// Java's conversion of a to an integer, by `code` and then a slow path for NaN and overflow.
     Truncate(Code),
     /// The count of leading or trailing zeros, without the instructions for it.
-    ScanBits { leading: bool },
-    Encode { compression: Compression, may_be_null: bool },
-    Decode { compression: Compression, may_be_null: bool },
+    ScanBits {
+        leading: bool,
+    },
+    Encode {
+        compression: Compression,
+        may_be_null: bool,
+    },
+    Decode {
+        compression: Compression,
+        may_be_null: bool,
+    },
     /// r = 1 if the test holds, else 0.
     Set(Test),
     /// r = c if the test holds, else d.
@@ -195,7 +214,8 @@ pub struct Inst {
 impl Inst {
     /// Whether the VM may move objects here, and then let the code go on.
     pub fn is_safepoint(&self) -> bool {
-        self.state.is_some() && matches!(self.form, Form::Poll | Form::CallJava(_) | Form::Invoke(_) | Form::CallHelper(_))
+        self.state.is_some()
+            && matches!(self.form, Form::Poll | Form::CallJava(_) | Form::Invoke(_) | Form::CallHelper(_))
     }
 }
 
@@ -229,6 +249,8 @@ pub struct Lir {
     pub states: Vec<State>,
     /// The value of each node that has one.
     pub value_of: Vec<Option<VReg>>,
+    /// The value that stands for each node in a state, which for a decoded reference is the compressed one.
+    pub state_value_of: Vec<Option<VReg>>,
     pub outgoing_words: u32,
 }
 

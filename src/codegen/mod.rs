@@ -8,7 +8,7 @@ mod matching;
 mod regalloc;
 
 use crate::analysis::{Cfg, Schedule};
-use crate::host::{Bailout, CompiledMethod, Machine, Reg, RegSet, World};
+use crate::host::{Bailout, CompiledMethod, Kind, Machine, Reg, RegSet, World};
 use crate::ir::Graph;
 use crate::lowering::Lowering;
 use lir::Lir;
@@ -21,7 +21,10 @@ const SCRATCH: Reg = Reg::xmm(15);
 fn allocatable(machine: &Machine) -> RegSet {
     let vectors: Vec<_> = (0..SCRATCH.number()).map(Reg::xmm).collect();
     let heap_base = machine.compression.and_then(|compression| compression.base);
-    (RegSet::GENERAL | RegSet::of(&vectors)) - RegSet::of(&[Reg::RSP, machine.thread]) - RegSet::of(heap_base.as_slice()) - machine.reserved
+    (RegSet::GENERAL | RegSet::of(&vectors))
+        - RegSet::of(&[Reg::RSP, machine.thread])
+        - RegSet::of(heap_base.as_slice())
+        - machine.reserved
 }
 
 /// What the steps of the back end hand on. Each panics unless those before it have run on the graph as it is.
@@ -33,15 +36,23 @@ pub(crate) struct Backend {
 }
 
 impl Backend {
+    pub fn has_begun(&self) -> bool {
+        self.scheduled.is_some()
+    }
+
     pub fn schedule(&mut self, graph: &Graph) {
         let cfg = Cfg::new(graph);
         let schedule = Schedule::new(graph, &cfg);
         self.scheduled = Some((cfg, schedule));
     }
 
-    pub fn match_instructions(&mut self, graph: &Graph, machine: &Machine) -> Result<(), Bailout> {
+    pub fn match_instructions(&mut self, graph: &Graph, world: &World<'_>, machine: &Machine) -> Result<(), Bailout> {
+        let parameters: Vec<_> = match graph.request.osr_bci {
+            Some(_) => vec![Kind::Long],
+            None => world.method(graph.request.method).argument_kinds().filter_map(Kind::of).collect(),
+        };
         let (cfg, schedule) = self.scheduled.as_ref().expect("a schedule");
-        let lir = self.lir.insert(matching::select(graph, cfg, schedule, machine)?);
+        let lir = self.lir.insert(matching::select(graph, cfg, schedule, machine, &parameters)?);
         if let Some(limit) = machine.implicit_check_limit {
             implicit::fold_checks(lir, limit);
         }

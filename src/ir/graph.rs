@@ -97,6 +97,8 @@ pub struct Graph {
     pub position: Position,
     /// The method itself, then each inlined call.
     pub scopes: Vec<Scope>,
+    /// The most locks that are held at once.
+    pub lock_slots: u32,
     /// What the graph relies on.
     pub assumptions: Vec<Assumption>,
 }
@@ -120,6 +122,7 @@ impl Graph {
             request,
             position: Position::default(),
             scopes: vec![Scope { method: request.method, caller: None }],
+            lock_slots: 0,
             assumptions: Vec::new(),
         };
         graph.add(Op::Start, &[NodeId::NONE], Type::Void);
@@ -145,6 +148,9 @@ impl Graph {
         (0..inputs.len()).for_each(|slot| self.link(id, slot));
         if self.macro_kind(id).is_some() {
             self.add_macro_node(id);
+        }
+        if let Op::Lock(depth) | Op::Unlock(depth) = op {
+            self.lock_slots = self.lock_slots.max(depth + 1);
         }
         self.unsettled.push(id);
         id

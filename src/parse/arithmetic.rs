@@ -3,7 +3,7 @@
 use super::{Parser, Step};
 use crate::bytecode::Arithmetic;
 use crate::host::{JavaKind, Kind, Reason, VmException};
-use crate::ir::{Cond, NodeId, Op};
+use crate::ir::{Cond, Op};
 
 impl Parser<'_, '_> {
     pub(super) fn binary(&mut self, operation: Arithmetic, kind: JavaKind) -> Step {

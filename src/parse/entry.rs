@@ -114,6 +114,7 @@ impl Parser<'_, '_> {
         let depth = self.flow.monitors.depths[self.flow.entry_source()];
         let locks = depth.ok_or(Bailout::OsrDeclined("only errors of the VM lead to it"))?
             + u32::from(self.info.is_synchronized);
+        self.b.graph.lock_slots = locks;
         for lock in 0..locks {
             let object = self.b.load(
                 Access::raw(JavaKind::Reference, lowering.osr_lock_offset(lock, locks, max_locals)),

@@ -5,6 +5,7 @@ mod phases;
 use std::time::{Duration, Instant};
 
 use crate::analysis::{Cfg, Schedule};
+use crate::codegen::Backend;
 use crate::host::{Bailout, CompiledMethod, Host, Request, World};
 use crate::ir::{self, Builder, Graph};
 use crate::lowering::Lowering;
@@ -25,6 +26,7 @@ pub struct Compilation<'a> {
     pub verify: bool,
     /// The finished code, after the last phase.
     pub code: Option<CompiledMethod>,
+    backend: Backend,
 }
 
 impl Compilation<'_> {
@@ -226,14 +228,23 @@ impl Compiler {
     ) -> Result<Option<CompiledMethod>, Bailout> {
         self.report = Report::default();
         let verify = self.options.verify;
-        let mut compilation = Compilation { graph, world, lowering, report: &mut self.report, verify, code: None };
+        let mut compilation = Compilation {
+            graph,
+            world,
+            lowering,
+            report: &mut self.report,
+            verify,
+            code: None,
+            backend: Backend::default(),
+        };
         for phase in &self.options.pipeline.phases {
             let _span = tracing::debug_span!("phase", name = phase.name).entered();
             let start = Instant::now();
             let outcome = (phase.run)(&mut compilation);
             self.statistics.add_time(phase.name, start.elapsed());
             outcome?;
-            if verify {
+            // The back end reads the graph and no longer changes it.
+            if verify && !compilation.backend.has_begun() {
                 compilation.check().map_err(|message| Bailout::Verification { phase: phase.name, message })?;
             }
             observer(phase.name, &compilation);

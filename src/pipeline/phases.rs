@@ -119,6 +119,40 @@ pub(super) const STANDARD: &[Phase] = &[
             })
         },
     },
+    Phase {
+        name: "schedule",
+        summary: "gives each floating node its place, by frequency",
+        needs: &["expand_barriers"],
+        optional: false,
+        run: |c| {
+            c.backend.schedule(&c.graph);
+            Ok(())
+        },
+    },
+    Phase {
+        name: "match",
+        summary: "chooses x86-64 instructions, folding addresses, loads, immediates and implicit checks",
+        needs: &["schedule"],
+        optional: false,
+        run: |c| c.backend.match_instructions(&c.graph, c.world, c.lowering.machine()),
+    },
+    Phase {
+        name: "allocate_registers",
+        summary: "gives values registers and spill slots, and makes the stack maps",
+        needs: &["match"],
+        optional: false,
+        run: |c| c.backend.allocate_registers(c.lowering.machine(), c.verify).map_err(fault_in("allocate_registers")),
+    },
+    Phase {
+        name: "emit",
+        summary: "lays out the blocks, and writes the code and its deoptimization data",
+        needs: &["allocate_registers"],
+        optional: false,
+        run: |c| {
+            c.code = Some(c.backend.emit(&c.graph, c.world, c.lowering));
+            Ok(())
+        },
+    },
 ];
 
 /// Runs a pass, and then the rules on whatever it has changed.

@@ -15,7 +15,11 @@ impl<'a> Emitter<'a> {
         match placed.inst.form {
             Form::Receive => self.clear_upper_half(placed),
             Form::ReceiveFromStack(word) => {
-                self.asm.op2(move_codes(kind).0, result, address(Reg::RSP, None, (self.context.frame.size + 8 * word) as i32));
+                self.asm.op2(
+                    move_codes(kind).0,
+                    result,
+                    address(Reg::RSP, None, (self.context.frame.size + 8 * word) as i32),
+                );
             }
             Form::Copy => self.copy(placed, 0, to),
             Form::CopyReserved(register) => self.asm.op2(Code::Mov_r64_rm64, to, register),
@@ -129,7 +133,8 @@ impl<'a> Emitter<'a> {
     fn truncate(&mut self, placed: Placed<'_>, code: Code, kind: Kind) {
         let (value, _) = placed.used(0).expect("an operand that is a value");
         let compare = by_width(self.lir.kind(value), Code::Ucomiss_xmm_xmmm32, Code::Ucomisd_xmm_xmmm64);
-        let (source, result, done) = (self.operand(placed, 0), sized(placed.result(), bytes_of(kind).into()), self.asm.label());
+        let (source, result, done) =
+            (self.operand(placed, 0), sized(placed.result(), bytes_of(kind).into()), self.asm.label());
         let special = self.asm.out_of_line(|asm| {
             let (start, not_a_number) = (asm.here(), asm.label());
             asm.op2(Code::Xorps_xmm_xmmm128, SCRATCH, SCRATCH);
@@ -152,7 +157,11 @@ impl<'a> Emitter<'a> {
     fn scan_bits(&mut self, placed: Placed<'_>, leading: bool) {
         let kind = self.lir.kind(placed.used(0).expect("an operand that is a value").0);
         let (to, width, found) = (placed.result(), 8 * i32::from(bytes_of(kind)), self.asm.label());
-        let code = if leading { by_width(kind, Code::Bsr_r32_rm32, Code::Bsr_r64_rm64) } else { by_width(kind, Code::Bsf_r32_rm32, Code::Bsf_r64_rm64) };
+        let code = if leading {
+            by_width(kind, Code::Bsr_r32_rm32, Code::Bsr_r64_rm64)
+        } else {
+            by_width(kind, Code::Bsf_r32_rm32, Code::Bsf_r64_rm64)
+        };
         let source = self.operand(placed, 0);
         self.asm.op2(code, sized(to, bytes_of(kind).into()), source);
         self.asm.jump_if(Condition::NotEqual, found);
@@ -180,7 +189,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn decode(&mut self, placed: Placed<'_>, Compression { base, shift }: Compression, may_be_null: bool) {
-        let (to, from, done) = (placed.result(), placed.register(0).expect("an operand in a register"), self.asm.label());
+        let (to, from, done) =
+            (placed.result(), placed.register(0).expect("an operand in a register"), self.asm.label());
         if base.is_some() && may_be_null {
             self.copy(placed, 0, to);
             self.asm.op2(Code::Test_rm64_r64, to, to);

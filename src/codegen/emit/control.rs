@@ -6,7 +6,7 @@ use super::{Emitter, Placed};
 use crate::analysis::BlockId;
 use crate::asm::iced_x86::Instruction;
 use crate::asm::{Code, Condition, Label, Operand, address, sized};
-use crate::codegen::lir::{Form, Test, bytes_of};
+use crate::codegen::lir::{Arg, Form, Test};
 use crate::host::{Reg, SafepointKind, Trap};
 use crate::ir::{CallId, HelperEffect, SequenceRegisters, SwitchId};
 use crate::lowering::JavaCall;
@@ -32,17 +32,34 @@ impl<'a> Emitter<'a> {
         match placed.inst.form {
             Form::Store(code) => self.first_two(placed, code),
             Form::StoreLoadFence => {
-                let mut fence = Instruction::with2(Code::Add_rm32_imm8, address(Reg::RSP, None, -64), 0).expect("a valid instruction");
+                let mut fence = Instruction::with2(Code::Add_rm32_imm8, address(Reg::RSP, None, -64), 0)
+                    .expect("a valid instruction");
                 fence.set_has_lock_prefix(true);
                 self.asm.instruction(&fence);
             }
-            Form::Set(test) => self.conditionally(placed, test, |this| this.asm.load_immediate(placed.result(), 0), |this| {
-                this.asm.op1(conditional_codes(test.condition)[0], sized(placed.result(), 1));
-            }),
-            Form::Select(test) => self.conditionally(placed, test, |this| this.copy(placed, 3, placed.result()), |this| this.move_if(placed, test.condition)),
+            Form::Set(test) => self.conditionally(
+                placed,
+                test,
+                |this| this.asm.load_immediate(placed.result(), 0),
+                |this| {
+                    this.asm.op1(conditional_codes(test.condition)[0], sized(placed.result(), 1));
+                },
+            ),
+            Form::Select(test) => self.conditionally(
+                placed,
+                test,
+                |this| this.copy(placed, 3, placed.result()),
+                |this| this.move_if(placed, test.condition),
+            ),
             Form::Sequence(sequence) => {
-                let [inputs, temporaries] = [placed.at.uses, placed.at.temporaries].map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<[_; 8]>>());
-                let registers = SequenceRegisters { inputs: &inputs, temporaries: &temporaries, result: placed.at.result, frame: self.context.frame };
+                let [inputs, temporaries] = [placed.at.uses, placed.at.temporaries]
+                    .map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<[_; 8]>>());
+                let registers = SequenceRegisters {
+                    inputs: &inputs,
+                    temporaries: &temporaries,
+                    result: placed.at.result,
+                    frame: self.context.frame,
+                };
                 self.graph[sequence].emit(&mut self.asm, &registers);
             }
 
@@ -83,7 +100,8 @@ impl<'a> Emitter<'a> {
                 self.first_two(placed, test.code);
                 let [first, second] = [successors[0], successors[1]];
                 // If neither follows, the likelier way gets there in one jump.
-                let flips = self.follows(first) || !self.follows(second) && self.cfg[second].frequency > self.cfg[first].frequency;
+                let flips = self.follows(first)
+                    || !self.follows(second) && self.cfg[second].frequency > self.cfg[first].frequency;
                 let (test, taken, other) = if flips { (test.negated(), second, first) } else { (test, first, second) };
                 self.jump_if(test, self.label_of(taken));
                 self.go_to(other);
@@ -102,7 +120,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Compares, gives the result the value for a failed test, and lets `overwrite` change it on the flags.
-    fn conditionally(&mut self, placed: Placed<'a>, test: Test, prepare: impl FnOnce(&mut Self), overwrite: impl FnOnce(&mut Self)) {
+    fn conditionally(
+        &mut self,
+        placed: Placed<'a>,
+        test: Test,
+        prepare: impl FnOnce(&mut Self),
+        overwrite: impl FnOnce(&mut Self),
+    ) {
         self.first_two(placed, test.code);
         prepare(self);
         let done = self.asm.label();
@@ -114,9 +138,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn move_if(&mut self, placed: Placed<'_>, condition: Condition) {
-        let crate::codegen::lir::Arg::Use { bytes, .. } = placed.inst.args[2] else { unreachable!("a selection is between values") };
+        let Arg::Use { bytes, .. } = placed.inst.args[2] else { unreachable!("a selection is between values") };
         let source = self.operand(placed, 2);
-        self.asm.op2(conditional_codes(condition)[usize::from(bytes / bytes_of(crate::host::Kind::Int))], sized(placed.result(), bytes.into()), source);
+        self.asm.op2(
+            conditional_codes(condition)[usize::from(bytes / 4)],
+            sized(placed.result(), bytes.into()),
+            source,
+        );
     }
 
     fn jump_if(&mut self, test: Test, target: Label) {
@@ -144,9 +172,11 @@ impl<'a> Emitter<'a> {
 
     fn switch(&mut self, placed: Placed<'_>, table: SwitchId) {
         let successors = &self.cfg[self.block].successors;
-        let targets: Vec<_> = self.graph[table].cases.iter().map(|&case| self.label_of(successors[case as usize])).collect();
+        let targets: Vec<_> =
+            self.graph[table].cases.iter().map(|&case| self.label_of(successors[case as usize])).collect();
         let table = self.asm.jump_table(targets);
-        let [key, base, distance] = [placed.at.uses[0], placed.at.temporaries[0], placed.at.temporaries[1]].map(|at| at.register().expect("a register"));
+        let [key, base, distance] = [placed.at.uses[0], placed.at.temporaries[0], placed.at.temporaries[1]]
+            .map(|at| at.register().expect("a register"));
         self.asm.op2(Code::Lea_r64_m, base, Operand::Data(table));
         self.asm.op2(Code::Movsxd_r64_rm32, distance, address(base, Some((key, 2)), 0));
         self.asm.op2(Code::Add_r64_rm64, base, distance);

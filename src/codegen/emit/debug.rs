@@ -28,7 +28,11 @@ impl<'a> DebugData<'a> {
         let references = match kind {
             // The code never goes on after a trap, so only what the interpreter gets is live.
             SafepointKind::Trap(_) => {
-                let held = lir.states[index].values.iter().zip(locations).filter_map(|(&value, at)| Some((at.place()?, lir.kind(value))));
+                let held = lir.states[index]
+                    .values
+                    .iter()
+                    .zip(locations)
+                    .filter_map(|(&value, at)| Some((at.place()?, lir.kind(value))));
                 held.filter(|(_, kind)| kind.is_reference()).collect()
             }
             _ => placed.at.references.to_vec(),
@@ -64,8 +68,13 @@ impl<'a> DebugData<'a> {
             }
             let value = lir.state_value_of[node.index()].expect("a value for each slot of a state");
             match (state.values.binary_search(&value), lir.values[value.index()].literal) {
-                (Ok(found), _) => Value::Stored(locations[found].place().expect("a value that is no literal"), lir.kind(value)),
-                (_, Some(Literal::Relocated(RelocationTarget::Object(object) | RelocationTarget::NarrowObject(object)))) => Value::Constant(Constant::Object(object)),
+                (Ok(found), _) => {
+                    Value::Stored(locations[found].place().expect("a value that is no literal"), lir.kind(value))
+                }
+                (
+                    _,
+                    Some(Literal::Relocated(RelocationTarget::Object(object) | RelocationTarget::NarrowObject(object))),
+                ) => Value::Constant(Constant::Object(object)),
                 _ => Value::Constant(graph.constant(graph.uncast(node)).unwrap_or(Constant::Null)),
             }
         };
@@ -73,16 +82,20 @@ impl<'a> DebugData<'a> {
         let mut values = |slots: &[NodeId]| -> Vec<Value> {
             let value = |&node: &NodeId| match node.get().map(|node| graph.op(node)) {
                 None => Value::Dead,
-                Some(Op::VirtualBox { class, kind }) => Value::Virtual(object_nodes.iter().position(|&known| known == node).unwrap_or_else(|| {
-                    objects.push(VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) });
-                    object_nodes.push(node);
-                    objects.len() - 1
-                }) as u32),
+                Some(Op::VirtualBox { class, kind }) => {
+                    Value::Virtual(object_nodes.iter().position(|&known| known == node).unwrap_or_else(|| {
+                        objects.push(VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) });
+                        object_nodes.push(node);
+                        objects.len() - 1
+                    }) as u32)
+                }
                 Some(_) => plain(node),
             };
             slots.iter().map(value).collect()
         };
-        let views = std::iter::successors(Some(graph.state(state.node)), |view| view.caller.get().map(|caller| graph.state(caller)));
+        let views = std::iter::successors(Some(graph.state(state.node)), |view| {
+            view.caller.get().map(|caller| graph.state(caller))
+        });
         let mut frames: Vec<_> = views
             .map(|view| DeoptFrame {
                 method: view.method,

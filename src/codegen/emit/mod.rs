@@ -60,10 +60,18 @@ impl Placed<'_> {
     }
 }
 
-pub(super) fn emit(graph: &Graph, world: &World<'_>, lowering: &dyn Lowering, cfg: &Cfg, lir: &Lir, allocation: &Allocation) -> CompiledMethod {
+pub(super) fn emit(
+    graph: &Graph,
+    world: &World<'_>,
+    lowering: &dyn Lowering,
+    cfg: &Cfg,
+    lir: &Lir,
+    allocation: &Allocation,
+) -> CompiledMethod {
     let (machine, method) = (lowering.machine(), world.method(graph.request.method));
     let locks = graph.lock_slots;
-    let size = (allocation.stack_bytes + locks * machine.lock_slot_bytes + machine.frame_header_bytes).next_multiple_of(16);
+    let size =
+        (allocation.stack_bytes + locks * machine.lock_slot_bytes + machine.frame_header_bytes).next_multiple_of(16);
     let frame = FrameLayout { size, lock_slots: allocation.stack_bytes };
     let layout = Layout::new(cfg, lir, allocation);
     let mut asm = Assembler::new();
@@ -91,7 +99,8 @@ pub(super) fn emit(graph: &Graph, world: &World<'_>, lowering: &dyn Lowering, cf
         let [pc, target, trap] = labels.map(|label| code.offset(label));
         ImplicitCheck { pc, target, safepoint: safepoints.partition_point(|safepoint| safepoint.pc < trap) as u32 }
     };
-    let mut positions: Vec<_> = positions.into_iter().rev().map(|(label, position)| (code.offset(label), position)).collect();
+    let mut positions: Vec<_> =
+        positions.into_iter().rev().map(|(label, position)| (code.offset(label), position)).collect();
     positions.dedup_by_key(|&mut (pc, _)| pc);
     positions.reverse();
     CompiledMethod {
@@ -148,10 +157,12 @@ impl<'a> Emitter<'a> {
             Arg::Use { index, bytes } => match placed.at.uses[usize::from(index)] {
                 Location::Register(register) => sized(register, bytes.into()).into(),
                 Location::Stack(offset) => address(Reg::RSP, None, offset as i32).into(),
-                Location::Literal => match self.lir.values[placed.inst.uses[usize::from(index)].value.index()].literal {
-                    Some(Literal::Bits(bits)) => Operand::Data(self.asm.constant(bits as u128, 8)),
-                    _ => unreachable!("a relocated constant is always given a register"),
-                },
+                Location::Literal => {
+                    match self.lir.values[placed.inst.uses[usize::from(index)].value.index()].literal {
+                        Some(Literal::Bits(bits)) => Operand::Data(self.asm.constant(bits as u128, 8)),
+                        _ => unreachable!("a relocated constant is always given a register"),
+                    }
+                }
             },
             Arg::Immediate(value) => value.into(),
             Arg::Relocated(target) => Operand::Relocated(target),

@@ -25,7 +25,9 @@ impl Emitter<'_> {
                 (true, false) => asm.op2(Code::Movq_rm64_xmm, to, from),
             },
             // Only the scratch register holds values of the other class.
-            (Location::Stack(_), Location::Stack(_)) | (Location::Stack(_), Location::Register(SCRATCH)) | (Location::Register(SCRATCH), Location::Stack(_)) => {
+            (Location::Stack(_), Location::Stack(_))
+            | (Location::Stack(_), Location::Register(SCRATCH))
+            | (Location::Register(SCRATCH), Location::Stack(_)) => {
                 let (load, store) = move_codes(if kind.is_wide() { Kind::Double } else { Kind::Float });
                 if let Location::Stack(from) = from {
                     asm.op2(load, SCRATCH, slot(from));
@@ -53,15 +55,23 @@ impl Emitter<'_> {
                 let data = Operand::Data(self.asm.constant(bits as u128, 8));
                 self.asm.op2(move_codes(kind).0, to, data);
             }
-            (Literal::Bits(bits), kind) => self.asm.load_immediate(to, if kind.is_wide() { bits } else { i64::from(bits as u32) }),
-            (Literal::Relocated(target @ RelocationTarget::Object(_)), _) => self.asm.op2(Code::Mov_r64_imm64, to, Operand::Relocated(target)),
-            (Literal::Relocated(target), _) => self.asm.op2(Code::Mov_r32_imm32, sized(to, 4), Operand::Relocated(target)),
+            (Literal::Bits(bits), kind) => {
+                self.asm.load_immediate(to, if kind.is_wide() { bits } else { i64::from(bits as u32) })
+            }
+            (Literal::Relocated(target @ RelocationTarget::Object(_)), _) => {
+                self.asm.op2(Code::Mov_r64_imm64, to, Operand::Relocated(target))
+            }
+            (Literal::Relocated(target), _) => {
+                self.asm.op2(Code::Mov_r32_imm32, sized(to, 4), Operand::Relocated(target))
+            }
         }
     }
 
     fn store_literal(&mut self, value: VReg, to: u32) {
         match self.literal(value) {
-            (Literal::Bits(bits), _) if i32::try_from(bits).is_ok() => self.asm.op2(Code::Mov_rm64_imm32, slot(to), bits),
+            (Literal::Bits(bits), _) if i32::try_from(bits).is_ok() => {
+                self.asm.op2(Code::Mov_rm64_imm32, slot(to), bits)
+            }
             (Literal::Bits(bits), _) => {
                 let data = Operand::Data(self.asm.constant(bits as u128, 8));
                 self.asm.op2(Code::Movsd_xmm_xmmm64, SCRATCH, data);

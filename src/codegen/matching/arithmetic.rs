@@ -2,7 +2,7 @@
 
 use super::Matcher;
 use crate::asm::Code::{self, *};
-use crate::codegen::lir::{Address, AddressPart, Arg, Form, by_width, bytes_of};
+use crate::codegen::lir::{Address, Arg, Form, by_width, bytes_of};
 use crate::host::{Bailout, Isa, JavaKind, Kind, Reg, RegSet};
 use crate::ir::{NodeId, Op};
 
@@ -15,7 +15,16 @@ pub(super) struct Alu {
 }
 
 impl Alu {
-    pub const COMPARE: Self = Self::new([Cmp_r32_rm32, Cmp_r64_rm64, Cmp_rm32_r32, Cmp_rm64_r64, Cmp_rm32_imm8, Cmp_rm64_imm8, Cmp_rm32_imm32, Cmp_rm64_imm32]);
+    pub const COMPARE: Self = Self::new([
+        Cmp_r32_rm32,
+        Cmp_r64_rm64,
+        Cmp_rm32_r32,
+        Cmp_rm64_r64,
+        Cmp_rm32_imm8,
+        Cmp_rm64_imm8,
+        Cmp_rm32_imm32,
+        Cmp_rm64_imm32,
+    ]);
 
     const fn new([a, b, c, d, e, f, g, h]: [Code; 8]) -> Self {
         Self { into_register: [a, b], into_memory: [c, d], byte_immediate: [e, f], immediate: [g, h] }
@@ -23,11 +32,56 @@ impl Alu {
 
     pub fn of(op: Op) -> Option<Self> {
         Some(Self::new(match op {
-            Op::Add => [Add_r32_rm32, Add_r64_rm64, Add_rm32_r32, Add_rm64_r64, Add_rm32_imm8, Add_rm64_imm8, Add_rm32_imm32, Add_rm64_imm32],
-            Op::Sub => [Sub_r32_rm32, Sub_r64_rm64, Sub_rm32_r32, Sub_rm64_r64, Sub_rm32_imm8, Sub_rm64_imm8, Sub_rm32_imm32, Sub_rm64_imm32],
-            Op::And => [And_r32_rm32, And_r64_rm64, And_rm32_r32, And_rm64_r64, And_rm32_imm8, And_rm64_imm8, And_rm32_imm32, And_rm64_imm32],
-            Op::Or => [Or_r32_rm32, Or_r64_rm64, Or_rm32_r32, Or_rm64_r64, Or_rm32_imm8, Or_rm64_imm8, Or_rm32_imm32, Or_rm64_imm32],
-            Op::Xor => [Xor_r32_rm32, Xor_r64_rm64, Xor_rm32_r32, Xor_rm64_r64, Xor_rm32_imm8, Xor_rm64_imm8, Xor_rm32_imm32, Xor_rm64_imm32],
+            Op::Add => [
+                Add_r32_rm32,
+                Add_r64_rm64,
+                Add_rm32_r32,
+                Add_rm64_r64,
+                Add_rm32_imm8,
+                Add_rm64_imm8,
+                Add_rm32_imm32,
+                Add_rm64_imm32,
+            ],
+            Op::Sub => [
+                Sub_r32_rm32,
+                Sub_r64_rm64,
+                Sub_rm32_r32,
+                Sub_rm64_r64,
+                Sub_rm32_imm8,
+                Sub_rm64_imm8,
+                Sub_rm32_imm32,
+                Sub_rm64_imm32,
+            ],
+            Op::And => [
+                And_r32_rm32,
+                And_r64_rm64,
+                And_rm32_r32,
+                And_rm64_r64,
+                And_rm32_imm8,
+                And_rm64_imm8,
+                And_rm32_imm32,
+                And_rm64_imm32,
+            ],
+            Op::Or => [
+                Or_r32_rm32,
+                Or_r64_rm64,
+                Or_rm32_r32,
+                Or_rm64_r64,
+                Or_rm32_imm8,
+                Or_rm64_imm8,
+                Or_rm32_imm32,
+                Or_rm64_imm32,
+            ],
+            Op::Xor => [
+                Xor_r32_rm32,
+                Xor_r64_rm64,
+                Xor_rm32_r32,
+                Xor_rm64_r64,
+                Xor_rm32_imm8,
+                Xor_rm64_imm8,
+                Xor_rm32_imm32,
+                Xor_rm64_imm32,
+            ],
             _ => return None,
         }))
     }
@@ -51,7 +105,8 @@ impl Matcher<'_> {
             (Op::Convert(to), &[x]) => self.convert(x, to),
             (Op::FloatNeg | Op::Abs, &[x]) if is_float => {
                 let sign = 1 << (8 * bytes_of(self.graph.kind(x)) - 1);
-                let (code, mask) = if op == Op::Abs { (Andps_xmm_xmmm128, sign - 1) } else { (Xorps_xmm_xmmm128, sign) };
+                let (code, mask) =
+                    if op == Op::Abs { (Andps_xmm_xmmm128, sign - 1) } else { (Xorps_xmm_xmmm128, sign) };
                 let operand = self.any(x);
                 self.define(Form::FloatSign { code, mask }, &[operand]);
             }
@@ -59,8 +114,16 @@ impl Matcher<'_> {
                 let operand = self.late(|this| this.register(x));
                 self.define(Form::IntegerAbs, &[operand]);
             }
-            (Op::Sqrt | Op::SignExtend(_) | Op::Reinterpret | Op::BitCount | Op::LeadingZeros | Op::TrailingZeros, &[x]) => self.unary(op, x),
-            _ => return Err(Bailout::Verification { phase: "match", message: format!("{:?} = {} has not been lowered", self.node, op.name()) }),
+            (
+                Op::Sqrt | Op::SignExtend(_) | Op::Reinterpret | Op::BitCount | Op::LeadingZeros | Op::TrailingZeros,
+                &[x],
+            ) => self.unary(op, x),
+            _ => {
+                return Err(Bailout::Verification {
+                    phase: "match",
+                    message: format!("{:?} = {} has not been lowered", self.node, op.name()),
+                });
+            }
         }
         Ok(())
     }
@@ -84,7 +147,8 @@ impl Matcher<'_> {
         let (graph, kind) = (self.graph, self.graph.kind(x));
         let alu = Alu::of(op).expect("an integer operation");
         let scaled = |node: NodeId| {
-            let shift = (graph.op(node) == Op::Shl && self.is_foldable(node)).then(|| self.small_integer(graph.input(node, 1)))??;
+            let shift = (graph.op(node) == Op::Shl && self.is_foldable(node))
+                .then(|| self.small_integer(graph.input(node, 1)))??;
             (1..=3).contains(&shift).then(|| (graph.input(node, 0), shift as u8))
         };
         match (op, graph.integer(x), graph.integer(y), self.small_integer(y)) {
@@ -92,15 +156,23 @@ impl Matcher<'_> {
             (Op::Xor, _, Some(-1), _) => self.in_place_unary(by_width(kind, Not_rm32, Not_rm64), x),
             (Op::And, _, Some(0xff), _) => self.read_part(by_width(kind, Movzx_r32_rm8, Movzx_r64_rm8), x, 1),
             (Op::And, _, Some(0xffff), _) => self.read_part(by_width(kind, Movzx_r32_rm16, Movzx_r64_rm16), x, 2),
-            (Op::And, _, Some(0xffff_ffff), _) => self.read_part(Mov_r32_rm32, self.zero_extended_int(self.node).unwrap_or(x), 4),
+            (Op::And, _, Some(0xffff_ffff), _) => {
+                self.read_part(Mov_r32_rm32, self.zero_extended_int(self.node).unwrap_or(x), 4)
+            }
             (.., Some(constant)) => {
                 let (code, args) = (alu.with(Arg::Immediate(constant), kind), [self.any(x), Arg::Immediate(constant)]);
-                self.define(if op == Op::Add { Form::Add(code) } else { Form::InPlace { code, commutes: false } }, &args);
+                self.define(
+                    if op == Op::Add { Form::Add(code) } else { Form::InPlace { code, commutes: false } },
+                    &args,
+                );
             }
-            _ => match scaled(y).map(|index| (x, index)).or(scaled(x).map(|index| (y, index))).filter(|_| op == Op::Add) {
-                Some((base, (index, shift))) => self.lea(base, index, shift),
-                None => self.in_place(op, alu.into_register[usize::from(kind.is_wide())], x, y),
-            },
+            _ => {
+                match scaled(y).map(|index| (x, index)).or(scaled(x).map(|index| (y, index))).filter(|_| op == Op::Add)
+                {
+                    Some((base, (index, shift))) => self.lea(base, index, shift),
+                    None => self.in_place(op, alu.into_register[usize::from(kind.is_wide())], x, y),
+                }
+            }
         }
     }
 
@@ -131,7 +203,10 @@ impl Matcher<'_> {
             Some(factor @ (3 | 5 | 9)) => self.lea(x, x, (factor - 1).ilog2() as u8),
             Some(factor) => {
                 let operand = self.readable(x);
-                self.define(Form::Binary(by_width(kind, Imul_r32_rm32_imm32, Imul_r64_rm64_imm32)), &[operand, Arg::Immediate(factor)]);
+                self.define(
+                    Form::Binary(by_width(kind, Imul_r32_rm32_imm32, Imul_r64_rm64_imm32)),
+                    &[operand, Arg::Immediate(factor)],
+                );
             }
             None => self.in_place(Op::Mul, by_width(kind, Imul_r32_rm32, Imul_r64_rm64), x, y),
         }
@@ -140,9 +215,21 @@ impl Matcher<'_> {
     fn shift(&mut self, op: Op, x: NodeId, count: NodeId) {
         let kind = self.graph.kind(x);
         let [by_immediate, by_cl, by_register] = match op {
-            Op::Shl => [[Shl_rm32_imm8, Shl_rm64_imm8], [Shl_rm32_CL, Shl_rm64_CL], [VEX_Shlx_r32_rm32_r32, VEX_Shlx_r64_rm64_r64]],
-            Op::Shr => [[Sar_rm32_imm8, Sar_rm64_imm8], [Sar_rm32_CL, Sar_rm64_CL], [VEX_Sarx_r32_rm32_r32, VEX_Sarx_r64_rm64_r64]],
-            _ => [[Shr_rm32_imm8, Shr_rm64_imm8], [Shr_rm32_CL, Shr_rm64_CL], [VEX_Shrx_r32_rm32_r32, VEX_Shrx_r64_rm64_r64]],
+            Op::Shl => [
+                [Shl_rm32_imm8, Shl_rm64_imm8],
+                [Shl_rm32_CL, Shl_rm64_CL],
+                [VEX_Shlx_r32_rm32_r32, VEX_Shlx_r64_rm64_r64],
+            ],
+            Op::Shr => [
+                [Sar_rm32_imm8, Sar_rm64_imm8],
+                [Sar_rm32_CL, Sar_rm64_CL],
+                [VEX_Sarx_r32_rm32_r32, VEX_Sarx_r64_rm64_r64],
+            ],
+            _ => [
+                [Shr_rm32_imm8, Shr_rm64_imm8],
+                [Shr_rm32_CL, Shr_rm64_CL],
+                [VEX_Shrx_r32_rm32_r32, VEX_Shrx_r64_rm64_r64],
+            ],
         }
         .map(|codes| codes[usize::from(kind.is_wide())]);
         let (form, args) = if let Some(count) = self.small_integer(count) {
@@ -162,7 +249,8 @@ impl Matcher<'_> {
         let args = [self.any(x), if op == Op::MulHigh { self.any(y) } else { self.register(y) }];
         self.inst.clobbers = RegSet::of(&[Reg::RAX, Reg::RDX]);
         let [dividend, divisor] = [x, y].map(|operand| self.graph.ty(operand).as_int());
-        let may_overflow = dividend.zip(divisor).is_none_or(|(x, y)| x.contains(i64::MIN >> (64 - x.width())) && y.contains(-1));
+        let may_overflow =
+            dividend.zip(divisor).is_none_or(|(x, y)| x.contains(i64::MIN >> (64 - x.width())) && y.contains(-1));
         let form = if op == Op::MulHigh { Form::MulHigh } else { Form::Divide { may_overflow } };
         self.define_in(if op == Op::Div { Reg::RAX } else { Reg::RDX }, form, &args);
     }
@@ -187,14 +275,20 @@ impl Matcher<'_> {
         let from = self.graph.kind(x);
         let form = match (from, to) {
             (Kind::Long, Kind::Int) => return self.read_part(Mov_r32_rm32, x, 4),
-            (Kind::Int, Kind::Long) if self.zero_extended_int(self.node).is_some() => return self.read_part(Mov_r32_rm32, x, 4),
+            (Kind::Int, Kind::Long) if self.zero_extended_int(self.node).is_some() => {
+                return self.read_part(Mov_r32_rm32, x, 4);
+            }
             // Some hosts cannot step over a `movsxd` that faults, so it reads no heap memory.
             (Kind::Int, Kind::Long) => {
                 let operand = self.any(x);
                 return self.define(Form::Unary(Movsxd_r64_rm32), &[operand]);
             }
             (Kind::Float | Kind::Double, Kind::Int | Kind::Long) => {
-                let codes = if from == Kind::Float { [Cvttss2si_r32_xmmm32, Cvttss2si_r64_xmmm32] } else { [Cvttsd2si_r32_xmmm64, Cvttsd2si_r64_xmmm64] };
+                let codes = if from == Kind::Float {
+                    [Cvttss2si_r32_xmmm32, Cvttss2si_r64_xmmm32]
+                } else {
+                    [Cvttsd2si_r32_xmmm64, Cvttsd2si_r64_xmmm64]
+                };
                 let operand = self.register(x);
                 return self.define(Form::Truncate(codes[usize::from(to.is_wide())]), &[operand]);
             }

@@ -18,14 +18,19 @@ impl Matcher<'_> {
 
     pub(super) fn call_helper(&mut self, helper: HelperId, arguments: &[NodeId]) {
         let machine = self.machine;
-        self.call(if self.graph[helper].effect == HelperEffect::Safepoint { &machine.slow_path } else { &machine.leaf }, arguments);
+        self.call(
+            if self.graph[helper].effect == HelperEffect::Safepoint { &machine.slow_path } else { &machine.leaf },
+            arguments,
+        );
         self.finish_with_state(Form::CallHelper(helper), &[]);
     }
 
     fn call(&mut self, convention: &CallingConvention, arguments: &[NodeId]) {
         let graph = self.graph;
         self.inst.clobbers = convention.clobbers;
-        for (&argument, place) in arguments.iter().zip(convention.places(arguments.iter().map(|&argument| graph.kind(argument)))) {
+        for (&argument, place) in
+            arguments.iter().zip(convention.places(arguments.iter().map(|&argument| graph.kind(argument))))
+        {
             let need = match place {
                 ArgumentPlace::Register(register) => {
                     self.inst.clobbers.set(register, true);

@@ -22,7 +22,10 @@ impl Matcher<'_> {
     pub(super) fn guard(&mut self, trap: Trap, condition: NodeId, expect: bool) {
         let (test, args) = self.test(condition);
         let graph = self.graph;
-        if graph.op(condition) == Op::Cmp(Cond::Eq) && !expect && self.immediate(graph.input(condition, 1)) == Some(Arg::Immediate(0)) {
+        if graph.op(condition) == Op::Cmp(Cond::Eq)
+            && !expect
+            && self.immediate(graph.input(condition, 1)) == Some(Arg::Immediate(0))
+        {
             let tested = self.lir.value_of[self.undecoded(graph.input(condition, 0)).index()];
             self.inst.check = match trap.speculation.reason {
                 Reason::NullCheck => tested.map(Check::NotNull),
@@ -58,7 +61,9 @@ impl Matcher<'_> {
 
     fn test(&mut self, condition: NodeId) -> Compared {
         let graph = self.graph;
-        let Op::Cmp(cond) = graph.op(condition) else { return self.test_for_zero(condition, Condition::NotEqual, true) };
+        let Op::Cmp(cond) = graph.op(condition) else {
+            return self.test_for_zero(condition, Condition::NotEqual, true);
+        };
         let (x, y) = (graph.input(condition, 0), graph.input(condition, 1));
         // Each user repeats the comparison, so what lies behind a shared one is computed on its own.
         let folds = self.has_one_use(condition);
@@ -73,7 +78,9 @@ impl Matcher<'_> {
             return (test, [self.register(first), if folds { self.readable(second) } else { self.any(second) }]);
         }
         match (cond, self.immediate(y)) {
-            (Cond::Eq, Some(Arg::Immediate(0))) => self.test_for_zero(self.undecoded_if_reference(x), Condition::Equal, folds),
+            (Cond::Eq, Some(Arg::Immediate(0))) => {
+                self.test_for_zero(self.undecoded_if_reference(x), Condition::Equal, folds)
+            }
             (Cond::Eq, _) => self.compare(Condition::Equal, x, y, folds),
             (Cond::Below, _) => self.compare(Condition::Below, x, y, folds),
             _ => self.compare(Condition::Less, x, y, folds),
@@ -89,13 +96,22 @@ impl Matcher<'_> {
         // A compressed reference is reached past a `Decode`, which may have other users.
         let folds = folds && kind != Kind::Narrow;
         if folds && self.is_foldable_load(x) {
-            return (on_flags(Alu::COMPARE.with(Arg::Immediate(0), kind), condition), [self.memory(x), Arg::Immediate(0)]);
+            return (
+                on_flags(Alu::COMPARE.with(Arg::Immediate(0), kind), condition),
+                [self.memory(x), Arg::Immediate(0)],
+            );
         }
         let is_mask = folds && graph.op(x) == Op::And && self.is_foldable(x);
         let (left, right) = if is_mask { (graph.input(x, 0), graph.input(x, 1)) } else { (x, x) };
         match self.small_integer(right) {
-            Some(mask) => (on_flags(by_width(kind, Code::Test_rm32_imm32, Code::Test_rm64_imm32), condition), [self.register(left), Arg::Immediate(mask)]),
-            None => (on_flags(by_width(kind, Code::Test_rm32_r32, Code::Test_rm64_r64), condition), [self.register(left), self.register(right)]),
+            Some(mask) => (
+                on_flags(by_width(kind, Code::Test_rm32_imm32, Code::Test_rm64_imm32), condition),
+                [self.register(left), Arg::Immediate(mask)],
+            ),
+            None => (
+                on_flags(by_width(kind, Code::Test_rm32_r32, Code::Test_rm64_r64), condition),
+                [self.register(left), self.register(right)],
+            ),
         }
     }
 

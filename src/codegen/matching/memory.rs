@@ -46,10 +46,17 @@ impl Matcher<'_> {
     /// The operation and operand with which the current store changes what is already there.
     fn modification(&self, access: Access, value: NodeId) -> Option<(Alu, NodeId)> {
         let (graph, op) = (self.graph, self.graph.op(value));
-        let alu = Alu::of(op).filter(|_| matches!(access.kind, JavaKind::Int | JavaKind::Long) && self.is_foldable(value))?;
+        let alu =
+            Alu::of(op).filter(|_| matches!(access.kind, JavaKind::Int | JavaKind::Long) && self.is_foldable(value))?;
         let is_old_value = |node: NodeId| {
-            let is_same = |slot: usize| graph.input(node, slot).get().map(|input| self.source(input)) == graph.input(self.node, slot).get().map(|input| self.source(input));
-            [Op::Load(access), Op::Read(access)].contains(&graph.op(node)) && is_same(slot::BASE) && is_same(slot::INDEX) && self.is_foldable_load(node)
+            let is_same = |slot: usize| {
+                graph.input(node, slot).get().map(|input| self.source(input))
+                    == graph.input(self.node, slot).get().map(|input| self.source(input))
+            };
+            [Op::Load(access), Op::Read(access)].contains(&graph.op(node))
+                && is_same(slot::BASE)
+                && is_same(slot::INDEX)
+                && self.is_foldable_load(node)
         };
         let (x, y) = (graph.input(value, 0), graph.input(value, 1));
         if is_old_value(x) { Some((alu, y)) } else { (op.commutes() && is_old_value(y)).then_some((alu, x)) }
@@ -59,7 +66,10 @@ impl Matcher<'_> {
         let compression = self.machine.compression.ok_or(Bailout::Unsupported("compressed references"))?;
         let may_be_null = self.graph.ty(reference).as_reference().is_none_or(|ty| ty.nullness != Nullness::Never);
         let operand = self.register(reference);
-        self.define(if encodes { Form::Encode { compression, may_be_null } } else { Form::Decode { compression, may_be_null } }, &[operand]);
+        self.define(
+            if encodes { Form::Encode { compression, may_be_null } } else { Form::Decode { compression, may_be_null } },
+            &[operand],
+        );
         Ok(())
     }
 }

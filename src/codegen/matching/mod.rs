@@ -5,16 +5,18 @@
 
 mod arithmetic;
 mod calls;
+mod conditions;
 mod memory;
 mod operands;
-mod conditions;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::lir::{Arg, Block, Form, Inst, Lir, Literal, Need, Phi, State, VReg, Value};
 use crate::analysis::{BlockId, Cfg, Schedule};
-use crate::host::{ArgumentPlace, Bailout, CallingConvention, Compression, Constant, Kind, Machine, Reg, RegSet, RelocationTarget};
+use crate::host::{
+    ArgumentPlace, Bailout, CallingConvention, Compression, Constant, Kind, Machine, Reg, RegSet, RelocationTarget,
+};
 use crate::ir::{Fence, Flags, Graph, NodeId, Op};
 use crate::lowering::Exit;
 
@@ -23,6 +25,7 @@ struct Matcher<'a> {
     machine: &'a Machine,
     /// Whether a compressed reference is the address itself, so that one register serves as both.
     is_compression_free: bool,
+    parameter_kinds: &'a [Kind],
     lir: Lir,
     states: FxHashMap<NodeId, u32>,
     /// For each node, the block it is in and a number that changes with each block and each write.
@@ -32,12 +35,24 @@ struct Matcher<'a> {
     inst: Inst,
 }
 
-pub(super) fn select(graph: &Graph, cfg: &Cfg, schedule: &Schedule, machine: &Machine) -> Result<Lir, Bailout> {
+pub(super) fn select(
+    graph: &Graph,
+    cfg: &Cfg,
+    schedule: &Schedule,
+    machine: &Machine,
+    parameter_kinds: &[Kind],
+) -> Result<Lir, Bailout> {
     let mut matcher = Matcher {
         graph,
         machine,
+        parameter_kinds,
         is_compression_free: machine.compression == Some(Compression { base: None, shift: 0 }),
-        lir: Lir { value_of: vec![None; graph.capacity()], insts: Vec::with_capacity(2 * cfg.chain().len()), ..Lir::default() },
+        lir: Lir {
+            value_of: vec![None; graph.capacity()],
+            state_value_of: vec![None; graph.capacity()],
+            insts: Vec::with_capacity(2 * cfg.chain().len()),
+            ..Lir::default()
+        },
         states: FxHashMap::default(),
         stretches: stretches(graph, cfg, schedule),
         node: NodeId::START,
@@ -81,7 +96,8 @@ fn stretches(graph: &Graph, cfg: &Cfg, schedule: &Schedule) -> Vec<(BlockId, u32
         for &node in schedule.nodes(block) {
             stretches[node.index()] = (block, number);
             let op = graph.op(node);
-            let only_reads = matches!(op, Op::Guard { .. } | Op::Fresh | Op::AddressOf) || matches!(op, Op::Load(access) if !access.ordered);
+            let only_reads = matches!(op, Op::Guard { .. } | Op::Fresh | Op::AddressOf)
+                || matches!(op, Op::Load(access) if !access.ordered);
             number += u32::from(op.is(Flags::FIXED) && !only_reads);
         }
     }
@@ -118,10 +134,13 @@ impl Matcher<'_> {
             return Ok(());
         }
         match op {
-            Op::Start | Op::Region | Op::Loop | Op::IfTrue | Op::IfFalse | Op::Case(_) | Op::Fence(Fence::Compiler) => {}
+            Op::Start | Op::Region | Op::Loop | Op::IfTrue | Op::IfFalse | Op::Case(_) | Op::Fence(Fence::Compiler) => {
+            }
             Op::Phi(_) | Op::Parameter { .. } | Op::Const(_) | Op::NarrowConst(_) | Op::ClassConst(_) => {}
             Op::Thread => self.define(Form::CopyReserved(self.machine.thread), &[]),
-            Op::Returned | Op::Thrown => self.define_in(CallingConvention::result(graph.kind(node)), Form::Receive, &[]),
+            Op::Returned | Op::Thrown => {
+                self.define_in(CallingConvention::result(graph.kind(node)), Form::Receive, &[])
+            }
             Op::AddressOf | Op::ObjectAt => {
                 let source = self.any(inputs[1]);
                 self.define(Form::Copy, &[source]);
@@ -168,17 +187,26 @@ impl Matcher<'_> {
     fn phis(&mut self, nodes: &[NodeId]) -> Vec<Phi> {
         let graph = self.graph;
         let phis = nodes[1..].iter().take_while(|&&node| matches!(graph.op(node), Op::Phi(_)));
-        phis.map(|&phi| Phi { result: self.value(phi), inputs: graph.inputs(phi)[1..].iter().map(|&input| self.value(input)).collect() }).collect()
+        phis.map(|&phi| Phi {
+            result: self.value(phi),
+            inputs: graph.inputs(phi)[1..].iter().map(|&input| self.value(input)).collect(),
+        })
+        .collect()
     }
 
     /// Arguments in registers are taken first, before anything can be given those registers.
     fn receive_parameters(&mut self) {
         let (graph, machine) = (self.graph, self.machine);
-        let places: Vec<_> = machine.java.places(graph.parameters.iter().copied()).collect();
-        let mut parameters: Vec<_> = graph.users(NodeId::START).filter_map(|node| match graph.op(node) {
-            Op::Parameter { index, .. } if self.lir.value_of[node.index()].is_some() => Some((node, places[index as usize])),
-            _ => None,
-        }).collect();
+        let places: Vec<_> = machine.java.places(self.parameter_kinds.iter().copied()).collect();
+        let mut parameters: Vec<_> = graph
+            .users(NodeId::START)
+            .filter_map(|node| match graph.op(node) {
+                Op::Parameter { index, .. } if self.lir.value_of[node.index()].is_some() => {
+                    Some((node, places[index as usize]))
+                }
+                _ => None,
+            })
+            .collect();
         parameters.sort_by_key(|&(_, place)| matches!(place, ArgumentPlace::Register(_)));
         for (node, place) in parameters {
             self.node = node;
@@ -249,7 +277,7 @@ impl Matcher<'_> {
                 } else if !op.is_constant() {
                     let value = self.value(self.undecoded(input));
                     values.extend((!self.lir.is_literal(value)).then_some(value));
-                    self.lir.state_value_of.insert(input, value);
+                    self.lir.state_value_of[input.index()] = Some(value);
                 }
             }
         }

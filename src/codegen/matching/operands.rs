@@ -3,7 +3,7 @@
 use super::Matcher;
 use crate::codegen::lir::{Address, AddressPart, Arg, Literal, Need, Use, bytes_of};
 use crate::host::{JavaKind, Kind, RelocationTarget};
-use crate::ir::{Access, Location, NodeId, Op, slot};
+use crate::ir::{Access, Location, NodeId, Op, Role, slot};
 
 impl Matcher<'_> {
     pub(super) fn add_use(&mut self, node: NodeId, need: Need) -> u8 {
@@ -57,7 +57,7 @@ impl Matcher<'_> {
     }
 
     pub(super) fn has_one_use(&self, node: NodeId) -> bool {
-        self.graph.users(node).nth(1).is_none()
+        self.graph.uses(node).filter(|&edge| self.graph.role(edge) == Role::Value).nth(1).is_none()
     }
 
     /// Whether `node` has one use, and would run as often inside the current instruction as on its own.
@@ -68,25 +68,35 @@ impl Matcher<'_> {
     /// Whether `node` loads a whole value, which would be the same at the current instruction.
     pub(super) fn is_foldable_load(&self, node: NodeId) -> bool {
         let (Op::Load(access) | Op::Read(access)) = self.graph.op(node) else { return false };
-        let is_unchanged = access.location == Location::Immutable || self.stretches[node.index()] == self.stretches[self.node.index()];
-        access.kind.on_stack() == access.kind && access.kind != JavaKind::Void && !access.ordered && is_unchanged && self.is_foldable(node)
+        let is_unchanged =
+            access.location == Location::Immutable || self.stretches[node.index()] == self.stretches[self.node.index()];
+        access.kind.on_stack() == access.kind
+            && access.kind != JavaKind::Void
+            && !access.ordered
+            && is_unchanged
+            && self.is_foldable(node)
     }
 
     /// The address of a load or store.
     pub(super) fn memory(&mut self, node: NodeId) -> Arg {
         let graph = self.graph;
-        let (Op::Load(Access { layout, .. }) | Op::Read(Access { layout, .. }) | Op::Store(Access { layout, .. })) = graph.op(node) else {
+        let (Op::Load(Access { layout, .. }) | Op::Read(Access { layout, .. }) | Op::Store(Access { layout, .. })) =
+            graph.op(node)
+        else {
             unreachable!("{node:?} has no address");
         };
         let layout = layout.unwrap_or_default();
-        let mut address = Address { base: AddressPart::None, index: AddressPart::None, shift: 0, offset: layout.offset };
+        let mut address =
+            Address { base: AddressPart::None, index: AddressPart::None, shift: 0, offset: layout.offset };
         let mut displace = |by: Option<i64>, shift: u8| {
             let offset = by.and_then(|by| i32::try_from((i128::from(by) << shift) + i128::from(address.offset)).ok());
             offset.inspect(|&offset| address.offset = offset).is_some()
         };
         let index = graph.input(node, slot::INDEX).get().filter(|&index| !displace(graph.integer(index), layout.shift));
         let mut base = graph.input(node, slot::BASE).get().filter(|&base| !displace(graph.integer(base), 0));
-        if let Some(sum) = base.filter(|&base| graph.op(base) == Op::Add && displace(graph.integer(graph.input(base, 1)), 0)) {
+        if let Some(sum) =
+            base.filter(|&base| graph.op(base) == Op::Add && displace(graph.integer(graph.input(base, 1)), 0))
+        {
             base = Some(graph.input(sum, 0));
         }
 

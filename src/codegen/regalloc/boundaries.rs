@@ -16,13 +16,23 @@ impl Walk<'_> {
     pub(super) fn enter_block(&mut self) {
         let (lir, cfg, block) = (self.lir, self.cfg, self.block);
         let (live_in, phis) = (self.liveness.live_in.of(block.index()), &lir.block(block).phis);
-        let hottest = cfg.forward_predecessors(block).iter().copied().rev().max_by(|&a, &b| cfg[a].frequency.total_cmp(&cfg[b].frequency));
+        let hottest = cfg
+            .forward_predecessors(block)
+            .iter()
+            .copied()
+            .rev()
+            .max_by(|&a, &b| cfg[a].frequency.total_cmp(&cfg[b].frequency));
         let before = hottest.map_or(Registers::EMPTY, |path| self.at_end[path.index()]);
         self.registers.occupied.iter().for_each(|register| self.release(register));
 
         // Each value that is to start in a register, with the one that it comes from.
-        let mut entering: Vec<(VReg, VReg)> = hottest.filter(|_| !phis.is_empty()).into_iter().flat_map(|path| phi_inputs(lir, cfg, path, &self.paths)).collect();
-        let register_before = |value: VReg| before.iter().find(|&(_, held)| held == value).map(|(register, _)| register);
+        let mut entering: Vec<(VReg, VReg)> = hottest
+            .filter(|_| !phis.is_empty())
+            .into_iter()
+            .flat_map(|path| phi_inputs(lir, cfg, path, &self.paths))
+            .collect();
+        let register_before =
+            |value: VReg| before.iter().find(|&(_, held)| held == value).map(|(register, _)| register);
         if cfg.is_loop_header(block) {
             entering.extend(live_in.iter().map(|&value| (value, value)));
             self.keep_most_used(&mut entering, |value| register_before(value).is_some());
@@ -31,26 +41,36 @@ impl Walk<'_> {
             for (register, value) in before.iter().filter(|(_, value)| live_in.binary_search(value).is_ok()) {
                 self.occupy(register, value, before.saved.contains(register));
             }
-            entering.retain(|&(phi, input)| register_before(input).is_some() || !self.liveness.uses.of(phi.index()).is_empty());
+            entering.retain(|&(phi, input)| {
+                register_before(input).is_some() || !self.liveness.uses.of(phi.index()).is_empty()
+            });
         }
 
         for &(value, source) in &entering {
-            if let Some(register) = register_before(source).filter(|&register| !self.registers.occupied.contains(register)) {
+            if let Some(register) =
+                register_before(source).filter(|&register| !self.registers.occupied.contains(register))
+            {
                 self.start_in(register, value, value == source && before.saved.contains(register));
             }
         }
         for &(value, source) in &entering {
             let free = self.class(value) - self.registers.occupied;
             if self.register_of[value.index()].is_none() && free != RegSet::EMPTY {
-                let register = self.pick_free(free, self.preferred[value.index()].into_iter().chain(self.phi_register(value)));
-                self.start_in(register, value, value == source && register_before(value).is_none_or(|old| before.saved.contains(old)));
+                let register =
+                    self.pick_free(free, self.preferred[value.index()].into_iter().chain(self.phi_register(value)));
+                self.start_in(
+                    register,
+                    value,
+                    value == source && register_before(value).is_none_or(|old| before.saved.contains(old)),
+                );
             }
         }
 
         self.at_start.push(self.registers);
         self.plan.phis.push(phis.iter().map(|phi| self.spot(phi.result)).collect());
         self.references.clear();
-        let live = live_in.iter().copied().chain(phis.iter().map(|phi| phi.result).filter(|&phi| self.liveness.is_used(phi)));
+        let live =
+            live_in.iter().copied().chain(phis.iter().map(|phi| phi.result).filter(|&phi| self.liveness.is_used(phi)));
         self.references.extend(live.filter(|&value| lir.kind(value).is_reference()));
         for phi in phis.iter().filter(|phi| !self.liveness.is_used(phi.result)) {
             self.register_of[phi.result.index()].inspect(|&register| self.release(register));
@@ -73,7 +93,8 @@ impl Walk<'_> {
             // A phi in memory is written on each trip too.
             if is_phi { reads + trips } else { reads }
         };
-        let mut weighted: Vec<_> = values.drain(..).map(|(value, source)| (weight(value, value != source), value, source)).collect();
+        let mut weighted: Vec<_> =
+            values.drain(..).map(|(value, source)| (weight(value, value != source), value, source)).collect();
         weighted.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (class, registers) in [RegSet::GENERAL, RegSet::VECTOR].into_iter().enumerate() {
             let of_class = || weighted.iter().filter(|&&(_, value, _)| class_of(lir, value) == class);
@@ -83,7 +104,9 @@ impl Walk<'_> {
             let count = (self.allocatable & registers).size();
             let room = count.saturating_sub(pressure.saturating_sub(of_class().count()) + 1).max(count / 3);
             // After each call, a value has to be loaded again to be in its register at the header.
-            let pays = |&&(weight, _, source): &&(f64, VReg, VReg)| weight > calls || calls < RARE_CALLS * trips && is_in_register(source);
+            let pays = |&&(weight, _, source): &&(f64, VReg, VReg)| {
+                weight > calls || calls < RARE_CALLS * trips && is_in_register(source)
+            };
             values.extend(of_class().filter(pays).take(room).map(|&(_, value, source)| (value, source)));
         }
     }
@@ -97,10 +120,17 @@ impl Walk<'_> {
         let live_in = self.liveness.live_in.of(next.index());
         let is_live_in = |(_, value): &(Reg, VReg)| live_in.binary_search(value).is_ok();
 
-        let to_phis = phi_inputs(lir, cfg, block, &self.paths).zip(&self.plan.phis[next.index()]).map(|((_, input), &spot)| (input, spot));
-        let to_registers = to.iter().filter(is_live_in).map(|(register, value)| (value, Spot::Known(Location::Register(register))));
-        let may_stay_unsaved = |value: VReg| to.iter().any(|(register, held)| held == value && !to.saved.contains(register));
-        let unsaved = from.iter().filter(is_live_in).filter(|&(register, value)| !from.saved.contains(register) && !may_stay_unsaved(value));
+        let to_phis = phi_inputs(lir, cfg, block, &self.paths)
+            .zip(&self.plan.phis[next.index()])
+            .map(|((_, input), &spot)| (input, spot));
+        let to_registers =
+            to.iter().filter(is_live_in).map(|(register, value)| (value, Spot::Known(Location::Register(register))));
+        let may_stay_unsaved =
+            |value: VReg| to.iter().any(|(register, held)| held == value && !to.saved.contains(register));
+        let unsaved = from
+            .iter()
+            .filter(is_live_in)
+            .filter(|&(register, value)| !from.saved.contains(register) && !may_stay_unsaved(value));
         let to_slots = unsaved.map(|(_, value)| (value, Spot::SlotOf(value)));
 
         let transfers = to_phis.chain(to_registers).chain(to_slots).map(|(value, to)| (value, self.spot(value), to));

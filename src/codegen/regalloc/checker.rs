@@ -35,17 +35,23 @@ pub(in crate::codegen) fn check(lir: &Lir, cfg: &Cfg, allocation: &Allocation) -
         let mut contents: Contents<'_> = at_start[block.index()].clone().expect("a block that has been reached");
         for &step in allocation.steps(block) {
             match step {
-                Step::Move(step) => contents.run_move(step).map_err(|fault| format!("in block {}, {step:?}: {fault}", block.0))?,
+                Step::Move(step) => {
+                    contents.run_move(step).map_err(|fault| format!("in block {}, {step:?}: {fault}", block.0))?
+                }
                 Step::Inst(position) => {
                     let inst = &lir.insts[position];
                     let outcome = contents.run(inst, allocation.of(lir, position));
-                    outcome.map_err(|fault| format!("in block {}, instruction {position} ({:?}): {fault}", block.0, inst.form))?;
+                    outcome.map_err(|fault| {
+                        format!("in block {}, instruction {position} ({:?}): {fault}", block.0, inst.form)
+                    })?;
                 }
             }
         }
         if let [next] = cfg[block].successors[..] {
             let phis = || phi_inputs(lir, cfg, block, &paths).zip(&allocation.phis[next.index()]);
-            phis().try_for_each(|((_, input), &at)| contents.expect(input, at)).map_err(|fault| format!("leaving block {}: {fault}", block.0))?;
+            phis()
+                .try_for_each(|((_, input), &at)| contents.expect(input, at))
+                .map_err(|fault| format!("leaving block {}: {fault}", block.0))?;
             phis().for_each(|((phi, _), &at)| contents.define(phi, at));
         }
         for &next in &cfg[block].successors {
@@ -60,7 +66,8 @@ pub(in crate::codegen) fn check(lir: &Lir, cfg: &Cfg, allocation: &Allocation) -
 
 impl Contents<'_> {
     fn expect(&self, value: VReg, at: Location) -> Result<(), String> {
-        let is_there = at.place().map_or(self.lir.is_literal(value), |place| self.cells.get(cell(place)) == Some(&Some(value)));
+        let is_there =
+            at.place().map_or(self.lir.is_literal(value), |place| self.cells.get(cell(place)) == Some(&Some(value)));
         if is_there { Ok(()) } else { Err(format!("{value:?} is not in {at:?}")) }
     }
 
@@ -77,7 +84,11 @@ impl Contents<'_> {
     }
 
     fn intersect(&mut self, other: &Self) -> bool {
-        let lost = self.cells.iter_mut().zip(&other.cells).filter_map(|(held, other)| held.take_if(|held| Some(*held) != *other));
+        let lost = self
+            .cells
+            .iter_mut()
+            .zip(&other.cells)
+            .filter_map(|(held, other)| held.take_if(|held| Some(*held) != *other));
         lost.count() > 0
     }
 
@@ -93,14 +104,17 @@ impl Contents<'_> {
     fn run(&mut self, inst: &Inst, assigned: Assigned<'_>) -> Result<(), String> {
         let lir = self.lir;
         for (used, &at) in inst.uses.iter().zip(assigned.uses) {
-            let is_usable = |register: Reg| RegSet::holding(lir.kind(used.value)).contains(register) && !inst.clobbers.contains(register);
+            let is_usable = |register: Reg| {
+                RegSet::holding(lir.kind(used.value)).contains(register) && !inst.clobbers.contains(register)
+            };
             let fits = match used.need {
                 Need::Register => at.register().is_some_and(is_usable),
                 Need::Any => at.register().is_none_or(is_usable),
                 Need::Fixed(register) => at == Location::Register(register),
                 Need::Outgoing(word) => at == Location::Stack(8 * word),
             };
-            let is_overwritten = assigned.temporaries.contains(&at) || used.late && at.register().is_some_and(|at| Some(at) == assigned.result);
+            let is_overwritten = assigned.temporaries.contains(&at)
+                || used.late && at.register().is_some_and(|at| Some(at) == assigned.result);
             if !fits || is_overwritten {
                 return Err(format!("{at:?} does not suit {used:?}"));
             }
@@ -108,14 +122,27 @@ impl Contents<'_> {
         }
 
         let result = assigned.result.map(Location::Register);
-        let outgoing = inst.uses.iter().zip(assigned.uses).filter(|(used, _)| matches!(used.need, Need::Outgoing(_))).map(|(_, &at)| at);
+        let outgoing = inst
+            .uses
+            .iter()
+            .zip(assigned.uses)
+            .filter(|(used, _)| matches!(used.need, Need::Outgoing(_)))
+            .map(|(_, &at)| at);
         let registers = inst.clobbers.iter().chain([SCRATCH]).map(Location::Register);
-        registers.chain(outgoing).chain(assigned.temporaries.iter().copied()).chain(result).for_each(|at| self.write(at, None));
+        registers
+            .chain(outgoing)
+            .chain(assigned.temporaries.iter().copied())
+            .chain(result)
+            .for_each(|at| self.write(at, None));
         if inst.is_safepoint() {
             let mut kept = Vec::new();
             for &(place, kind) in assigned.references {
-                let held = self.cells.get_mut(cell(place)).and_then(Option::take).filter(|&held| lir.kind(held) == kind);
-                kept.push((cell(place), held.ok_or_else(|| format!("the stack map lists {place:?} twice, or it holds no {kind:?}"))?));
+                let held =
+                    self.cells.get_mut(cell(place)).and_then(Option::take).filter(|&held| lir.kind(held) == kind);
+                kept.push((
+                    cell(place),
+                    held.ok_or_else(|| format!("the stack map lists {place:?} twice, or it holds no {kind:?}"))?,
+                ));
             }
             self.cells.iter_mut().for_each(|held| _ = held.take_if(|held| lir.kind(*held).is_reference()));
             kept.into_iter().for_each(|(cell, value)| self.cells[cell] = Some(value));

@@ -27,7 +27,8 @@ pub(super) fn finish(lir: &Lir, cfg: &Cfg, liveness: &Liveness, mut plan: Plan) 
         }
     }
     // The slack keeps rounding from deciding between a store on every path and one at the definition.
-    let spills_at_definition = |value: VReg| spill_cost[value.index()] > 0.99 * frequency(liveness.spans[value.index()].start);
+    let spills_at_definition =
+        |value: VReg| spill_cost[value.index()] > 0.99 * frequency(liveness.spans[value.index()].start);
     let (offsets, mut stack_bytes) = assign_slots(lir, cfg, liveness, &needs_slot);
     let locate = |spot: Spot| match spot {
         Spot::Known(location) => location,
@@ -36,18 +37,26 @@ pub(super) fn finish(lir: &Lir, cfg: &Cfg, liveness: &Liveness, mut plan: Plan) 
     let phis: Vec<Vec<_>> = plan.phis.iter().map(|spots| spots.iter().map(|&spot| locate(spot)).collect()).collect();
 
     let transfers = Lists::new(lir.insts.len(), &plan.transfers);
-    let (mut steps, mut step_ends, mut parallel) = (Vec::with_capacity(lir.insts.len() + plan.transfers.len()), Vec::new(), Vec::new());
+    let (mut steps, mut step_ends, mut parallel) =
+        (Vec::with_capacity(lir.insts.len() + plan.transfers.len()), Vec::new(), Vec::new());
     let spare_slot = stack_bytes;
     for block in cfg.blocks() {
         let store = |value: VReg, from: Location| {
             let is_stored_here = spills_at_definition(value) && from.register().is_some();
             is_stored_here.then(|| Step::Move(Move { value, from, to: locate(Spot::SlotOf(value)) }))
         };
-        steps.extend(lir.block(block).phis.iter().zip(&phis[block.index()]).filter_map(|(phi, &at)| store(phi.result, at)));
+        steps.extend(
+            lir.block(block).phis.iter().zip(&phis[block.index()]).filter_map(|(phi, &at)| store(phi.result, at)),
+        );
         for position in lir.block(block).insts.clone() {
             for group in transfers.of(position).chunk_by(|_, next| next.is_parallel) {
-                let kept = group.iter().filter(|transfer| !(is_spill(transfer) && spills_at_definition(transfer.value)));
-                parallel.extend(kept.map(|transfer| Move { value: transfer.value, from: locate(transfer.from), to: locate(transfer.to) }));
+                let kept =
+                    group.iter().filter(|transfer| !(is_spill(transfer) && spills_at_definition(transfer.value)));
+                parallel.extend(kept.map(|transfer| Move {
+                    value: transfer.value,
+                    from: locate(transfer.from),
+                    to: locate(transfer.to),
+                }));
                 if sequence(&mut parallel, spare_slot, &mut steps) {
                     stack_bytes = spare_slot + 8;
                 }
@@ -63,8 +72,11 @@ pub(super) fn finish(lir: &Lir, cfg: &Cfg, liveness: &Liveness, mut plan: Plan) 
     for assignment in &mut plan.assignments {
         let first = references.len() as u32;
         for root in &plan.roots[assignment.references.start as usize..assignment.references.end as usize] {
-            let slot = (root.is_in_slot || spills_at_definition(root.value)).then(|| Place::Stack(offsets[root.value.index()]));
-            references.extend(root.register.map(Place::Register).into_iter().chain(slot).map(|place| (place, lir.kind(root.value))));
+            let slot = (root.is_in_slot || spills_at_definition(root.value))
+                .then(|| Place::Stack(offsets[root.value.index()]));
+            references.extend(
+                root.register.map(Place::Register).into_iter().chain(slot).map(|place| (place, lir.kind(root.value))),
+            );
         }
         assignment.references = first..references.len() as u32;
     }
@@ -77,7 +89,9 @@ fn assign_slots(lir: &Lir, cfg: &Cfg, liveness: &Liveness, needs_slot: &[bool]) 
     let mut spans = liveness.spans.clone();
     for block in cfg.blocks() {
         // A phi's slot is written at the end of each path into its block.
-        for (phi, path) in lir.block(block).phis.iter().flat_map(|phi| cfg[block].predecessors.iter().map(move |&path| (phi, path))) {
+        for (phi, path) in
+            lir.block(block).phis.iter().flat_map(|phi| cfg[block].predecessors.iter().map(move |&path| (phi, path)))
+        {
             let (span, end) = (&mut spans[phi.result.index()], lir.block(path).insts.end as u32 - 1);
             *span = span.start.min(end)..span.end.max(end);
         }

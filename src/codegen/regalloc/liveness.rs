@@ -51,6 +51,7 @@ pub(super) struct Liveness {
     /// By value: the phi that it flows into most often, and a register that a use needs it in.
     pub feeds: Vec<Option<VReg>>,
     pub wanted_in: Vec<Option<Reg>>,
+    is_read: Vec<bool>,
 }
 
 pub(super) fn class_of(lir: &Lir, value: VReg) -> usize {
@@ -58,7 +59,12 @@ pub(super) fn class_of(lir: &Lir, value: VReg) -> usize {
 }
 
 /// The phis that `block` jumps to, each with the value that it gives them.
-pub(super) fn phi_inputs<'a>(lir: &'a Lir, cfg: &Cfg, block: BlockId, paths: &[u32]) -> impl Iterator<Item = (VReg, VReg)> + use<'a> {
+pub(super) fn phi_inputs<'a>(
+    lir: &'a Lir,
+    cfg: &Cfg,
+    block: BlockId,
+    paths: &[u32],
+) -> impl Iterator<Item = (VReg, VReg)> + use<'a> {
     let path = paths[block.index()] as usize;
     let phis = cfg[block].successors.first().map_or(&[][..], |&next| &lir.block(next).phis);
     phis.iter().map(move |phi| (phi.result, phi.inputs[path]))
@@ -78,11 +84,15 @@ impl Liveness {
         let (count, paths) = (lir.values.len(), path_numbers(cfg));
         let (mut blocks, mut spans) = (Vec::with_capacity(lir.insts.len()), vec![0..0; count]);
         let (mut feeds, mut wanted_in, mut feed_weights) = (vec![None; count], vec![None; count], vec![0.0; count]);
-        let (mut uses, mut using_blocks) = (Vec::with_capacity(2 * lir.insts.len()), Vec::with_capacity(2 * lir.insts.len()));
+        let (mut uses, mut using_blocks) =
+            (Vec::with_capacity(2 * lir.insts.len()), Vec::with_capacity(2 * lir.insts.len()));
         let mut last_using_block = vec![None; count];
         for block in cfg.blocks() {
             let range = lir.block(block).insts.clone();
-            lir.block(block).phis.iter().for_each(|phi| spans[phi.result.index()] = range.start as u32..range.start as u32);
+            lir.block(block)
+                .phis
+                .iter()
+                .for_each(|phi| spans[phi.result.index()] = range.start as u32..range.start as u32);
             for position in range.clone() {
                 let (inst, here) = (&lir.insts[position], position as u32);
                 blocks.push(block);
@@ -140,9 +150,15 @@ impl Liveness {
             calls: Vec::new(),
             feeds,
             wanted_in,
+            is_read: last_using_block.iter().map(Option::is_some).collect(),
         };
         liveness.scan_blocks(lir, cfg, &paths);
         liveness
+    }
+
+    /// Whether anything reads a phi. The only user of one may have been folded away.
+    pub fn is_used(&self, phi: VReg) -> bool {
+        self.is_read[phi.index()]
     }
 
     fn scan_blocks(&mut self, lir: &Lir, cfg: &Cfg, paths: &[u32]) {
@@ -156,7 +172,8 @@ impl Liveness {
                 was_dead
             };
             let onward = cfg[block].successors.iter().flat_map(|next| self.live_in.of(next.index())).copied();
-            let to_phis = phi_inputs(lir, cfg, block, paths).map(|(_, input)| input).filter(|&input| !lir.is_literal(input));
+            let to_phis =
+                phi_inputs(lir, cfg, block, paths).map(|(_, input)| input).filter(|&input| !lir.is_literal(input));
             onward.chain(to_phis).for_each(|value| _ = revive(value, &mut live));
             let mut most = live;
             for position in lir.block(block).insts.clone().rev() {

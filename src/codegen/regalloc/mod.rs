@@ -89,7 +89,13 @@ impl Allocation {
         let (uses, rest) = self.locations[assignment.first_location as usize..].split_at(inst.uses.len());
         let (temporaries, rest) = rest.split_at(inst.temporaries.into());
         let references = &self.references[assignment.references.start as usize..assignment.references.end as usize];
-        Assigned { uses, temporaries, state: &rest[..lir.state_values(inst).len()], result: assignment.result, references }
+        Assigned {
+            uses,
+            temporaries,
+            state: &rest[..lir.state_values(inst).len()],
+            result: assignment.result,
+            references,
+        }
     }
 }
 

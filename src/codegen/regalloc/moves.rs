@@ -33,14 +33,18 @@ pub(super) fn sequence(moves: &mut Vec<Move>, spare_slot: u32, steps: &mut Vec<S
     // Only cycles are left. One value of each waits aside while the others move up.
     let mut uses_stack = false;
     for first in moves.drain(..) {
-        let cycle: Vec<_> = std::iter::successors(waiting.remove(&first.to), |step| waiting.remove(&step.from)).collect();
+        let cycle: Vec<_> =
+            std::iter::successors(waiting.remove(&first.to), |step| waiting.remove(&step.from)).collect();
         if cycle.is_empty() {
             continue;
         }
         let needs_scratch = cycle.iter().any(|step| step.from.register().or(step.to.register()).is_none());
         let aside = if needs_scratch { Location::Stack(spare_slot) } else { Location::Register(SCRATCH) };
         uses_stack |= needs_scratch;
-        let ordered = [Move { to: aside, ..first }].into_iter().chain(cycle[1..].iter().copied()).chain([Move { from: aside, ..first }]);
+        let ordered = [Move { to: aside, ..first }]
+            .into_iter()
+            .chain(cycle[1..].iter().copied())
+            .chain([Move { from: aside, ..first }]);
         steps.extend(ordered.map(Step::Move));
     }
     uses_stack

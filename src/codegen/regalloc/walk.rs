@@ -141,7 +141,8 @@ impl Walk<'_> {
         let (deaths, state) = (liveness.deaths.of(self.position), lir.state_values(inst));
         let now = self.position as u32 + 1;
         deaths.iter().for_each(|value| self.died_at[value.index()] = now);
-        let is_needed_throughout = |this: &Self, value: VReg| this.died_at[value.index()] != now || state.binary_search(&value).is_ok();
+        let is_needed_throughout =
+            |this: &Self, value: VReg| this.died_at[value.index()] != now || state.binary_search(&value).is_ok();
         let first_location = self.plan.spots.len();
         for used in &inst.uses {
             self.plan.spots.push(self.spot(used.value));
@@ -149,7 +150,8 @@ impl Walk<'_> {
 
         for register in (inst.clobbers & self.registers.occupied).iter() {
             let value = self.registers.holders[register.index()];
-            let is_operand = inst.uses.iter().any(|used| used.value == value && matches!(used.need, Need::Register | Need::Any));
+            let is_operand =
+                inst.uses.iter().any(|used| used.value == value && matches!(used.need, Need::Register | Need::Any));
             if is_operand || is_needed_throughout(self, value) {
                 self.move_aside(register, inst.clobbers);
             }
@@ -157,23 +159,35 @@ impl Walk<'_> {
         }
         // The registers that hold operands, and of those the ones that the result must leave alone.
         let (mut pinned, mut late) = (inst.clobbers, inst.clobbers);
-        inst.uses.iter().filter_map(|used| self.register_of[used.value.index()]).for_each(|register| pinned.set(register, true));
+        inst.uses
+            .iter()
+            .filter_map(|used| self.register_of[used.value.index()])
+            .for_each(|register| pinned.set(register, true));
         let mut is_parallel = false;
         for (index, used) in inst.uses.iter().enumerate() {
             let spot = match used.need {
                 Need::Fixed(register) => Spot::register(register),
                 Need::Outgoing(word) => Spot::Known(Location::Stack(8 * word)),
                 Need::Register | Need::Any => {
-                    if self.register_of[used.value.index()].is_none() && (used.need == Need::Register || self.is_worth_loading(used.value, pinned)) {
+                    if self.register_of[used.value.index()].is_none()
+                        && (used.need == Need::Register || self.is_worth_loading(used.value, pinned))
+                    {
                         pinned.set(self.load(used.value, pinned), true);
                     }
-                    self.register_of[used.value.index()].filter(|_| used.late).inspect(|&register| late.set(register, true));
+                    self.register_of[used.value.index()]
+                        .filter(|_| used.late)
+                        .inspect(|&register| late.set(register, true));
                     self.spot(used.value)
                 }
             };
             let from = std::mem::replace(&mut self.plan.spots[first_location + index], spot);
             if matches!(used.need, Need::Fixed(_) | Need::Outgoing(_)) {
-                let transfer = Transfer { value: used.value, from, to: spot, is_parallel: std::mem::replace(&mut is_parallel, true) };
+                let transfer = Transfer {
+                    value: used.value,
+                    from,
+                    to: spot,
+                    is_parallel: std::mem::replace(&mut is_parallel, true),
+                };
                 self.plan.transfers.push((self.position as u32, transfer));
             }
         }
@@ -220,12 +234,19 @@ impl Walk<'_> {
                 self.release(register);
             }
         }
-        let (first, start, now) = (self.plan.roots.len(), lir.block(self.block).insts.start as u32, self.position as u32 + 1);
+        let (first, start, now) =
+            (self.plan.roots.len(), lir.block(self.block).insts.start as u32, self.position as u32 + 1);
         let died_at = &self.died_at;
         self.references.retain(|value| !(start + 1..now).contains(&died_at[value.index()]));
-        for &value in self.references.iter().filter(|value| died_at[value.index()] != now || state.binary_search(value).is_ok()) {
+        for &value in
+            self.references.iter().filter(|value| died_at[value.index()] != now || state.binary_search(value).is_ok())
+        {
             let register = self.register_of[value.index()];
-            self.plan.roots.push(Root { value, register, is_in_slot: register.is_none_or(|register| self.registers.saved.contains(register)) });
+            self.plan.roots.push(Root {
+                value,
+                register,
+                is_in_slot: register.is_none_or(|register| self.registers.saved.contains(register)),
+            });
         }
         first as u32..self.plan.roots.len() as u32
     }
@@ -271,10 +292,14 @@ impl Walk<'_> {
     fn move_aside(&mut self, register: Reg, clobbers: RegSet) {
         let value = self.registers.holders[register.index()];
         let free = self.class(value) - clobbers - self.registers.occupied;
-        if free == RegSet::EMPTY || self.lir.is_literal(value) || self.next_use(value) >= FAR && self.registers.saved.contains(register) {
+        if free == RegSet::EMPTY
+            || self.lir.is_literal(value)
+            || self.next_use(value) >= FAR && self.registers.saved.contains(register)
+        {
             return self.spill(register);
         }
-        let (other, is_saved) = (self.pick_free(free, self.preferred[value.index()]), self.registers.saved.contains(register));
+        let (other, is_saved) =
+            (self.pick_free(free, self.preferred[value.index()]), self.registers.saved.contains(register));
         self.transfer(value, Spot::register(register), Spot::register(other));
         self.release(register);
         self.occupy(other, value, is_saved);
@@ -282,8 +307,11 @@ impl Walk<'_> {
 
     /// Whether a value that an instruction could read from memory should get a register all the same.
     fn is_worth_loading(&self, value: VReg, pinned: RegSet) -> bool {
-        let is_used_again = self.died_at[value.index()] != self.position as u32 + 1 && self.distance_from(value, self.position + 1) < FAR;
-        !self.lir.is_literal(value) && is_used_again && (self.class(value) - pinned - self.registers.occupied).size() > 1
+        let is_used_again = self.died_at[value.index()] != self.position as u32 + 1
+            && self.distance_from(value, self.position + 1) < FAR;
+        !self.lir.is_literal(value)
+            && is_used_again
+            && (self.class(value) - pinned - self.registers.occupied).size() > 1
     }
 
     fn load(&mut self, value: VReg, pinned: RegSet) -> Reg {
@@ -302,7 +330,8 @@ impl Walk<'_> {
         let patience = |&register: &Reg| {
             let value = self.registers.holders[register.index()];
             // Dropping a value that needs no store is cheaper, and a literal needs no load either.
-            (self.next_use(value) + 1) << (u32::from(self.registers.saved.contains(register)) + u32::from(self.lir.is_literal(value)))
+            (self.next_use(value) + 1)
+                << (u32::from(self.registers.saved.contains(register)) + u32::from(self.lir.is_literal(value)))
         };
         let victim = allowed.iter().max_by_key(patience).expect("more registers than one instruction needs");
         self.spill(victim);
@@ -314,7 +343,11 @@ impl Walk<'_> {
         let in_header = self.cfg[self.block].loop_header.and_then(|header| self.at_start.get(header.index()));
         let unclaimed = free - in_header.map_or(RegSet::EMPTY, |registers| registers.occupied);
         let choices = [unclaimed - RegSet::of(&[Reg::RAX, Reg::RDX]), unclaimed, free];
-        hints.into_iter().find(|&hint| free.contains(hint)).or_else(|| choices.into_iter().find_map(RegSet::first)).expect("a free register")
+        hints
+            .into_iter()
+            .find(|&hint| free.contains(hint))
+            .or_else(|| choices.into_iter().find_map(RegSet::first))
+            .expect("a free register")
     }
 
     /// The register of a phi that `value` flows into, directly or through a few others.
@@ -339,7 +372,8 @@ impl Walk<'_> {
     fn distance_from(&self, value: VReg, position: usize) -> u64 {
         let (cfg, liveness, position) = (self.cfg, self.liveness, position as u32);
         let uses = liveness.uses.of(value.index());
-        let is_warm = |&&at: &&u32| cfg[liveness.blocks[at as usize]].frequency * COLD_RATIO >= cfg[self.block].frequency;
+        let is_warm =
+            |&&at: &&u32| cfg[liveness.blocks[at as usize]].frequency * COLD_RATIO >= cfg[self.block].frequency;
         let first_from = |start: u32| uses[uses.partition_point(|&at| at < start)..].iter().take(LOOKAHEAD);
         let body = cfg[self.block].loop_header.map_or(0..u32::MAX, |header| self.loop_positions(header));
         if let Some(&at) = first_from(position).find(is_warm).filter(|&&at| at < body.end) {
