@@ -5,6 +5,7 @@
 mod calls;
 mod code;
 mod collection;
+mod compiled;
 mod deoptimization;
 mod installation;
 mod vm;
