@@ -122,6 +122,9 @@ impl Options {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Run {
+    /// Print the final graph and the code of each compilation that matches to stderr
+    #[arg(long, value_name = "PATTERN")]
+    pub dump: Vec<Pattern>,
     /// When methods are compiled
     #[arg(long, default_value = "mixed")]
     pub mode: Mode,

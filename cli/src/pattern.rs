@@ -32,7 +32,7 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
-    fn matches(&self, name: &str, descriptor: &str) -> bool {
+    pub fn matches(&self, name: &str, descriptor: &str) -> bool {
         let (class, method) = name.rsplit_once("::").unwrap_or(("", name));
         self.class.matches(class) && self.method.matches(method) && self.descriptor.matches(descriptor)
     }

@@ -227,7 +227,8 @@ impl Scheduler<'_> {
                 while let Some((_, load, class)) = loads.pop_if(|(early, ..)| *early < position) {
                     ready_loads.push((load, class));
                 }
-                if fixed == cfg[block].tail && graph.op(fixed).is(Flags::BRANCHES) {
+                if fixed == cfg[block].tail && (graph.op(fixed).is(Flags::BRANCHES) || graph.op(fixed).is(Flags::EXITS))
+                {
                     self.place_all(own, &mut nodes);
                 }
                 let written = self.memory.at(position);
