@@ -100,9 +100,10 @@ impl Vm {
                 if stack.depth() == base {
                     return Ok($result);
                 }
+                let kind = $kind;
                 sp = locals;
                 Frame { method, pc, locals, .. } = stack.top_frame();
-                sp.push($kind, $result);
+                sp.push(kind, $result);
                 pc = pc.wrapping_add(1);
                 continue;
             }};
