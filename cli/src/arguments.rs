@@ -65,6 +65,9 @@ pub struct Options {
     /// Print a line to stderr for each compilation, trap and invalidation
     #[arg(long)]
     pub print_compilation: bool,
+    /// Print the final graph and the code of each compilation that matches to stderr
+    #[arg(long, value_name = "PATTERN")]
+    pub dump: Vec<Pattern>,
     /// Write the compiler's totals as JSON at exit
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
@@ -86,12 +89,13 @@ enum IsaName {
 impl Options {
     /// Adds the options that stand later on the command line.
     fn extend(&mut self, later: Self) {
-        let Self { verify, disable, only, exclude, print_compilation, stats, isa, jdk } = later;
+        let Self { verify, disable, only, exclude, print_compilation, dump, stats, isa, jdk } = later;
         self.verify |= verify;
         self.print_compilation |= print_compilation;
         self.disable.extend(disable);
         self.only.extend(only);
         self.exclude.extend(exclude);
+        self.dump.extend(dump);
         self.stats = stats.or(self.stats.take());
         self.isa = isa.or(self.isa);
         self.jdk = jdk.or(self.jdk.take());
@@ -122,9 +126,6 @@ impl Options {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Run {
-    /// Print the final graph and the code of each compilation that matches to stderr
-    #[arg(long, value_name = "PATTERN")]
-    pub dump: Vec<Pattern>,
     /// When methods are compiled
     #[arg(long, default_value = "mixed")]
     pub mode: Mode,

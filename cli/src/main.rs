@@ -5,6 +5,7 @@
 mod arguments;
 mod compile;
 mod describe;
+mod dump;
 mod input;
 mod panics;
 mod pattern;

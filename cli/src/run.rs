@@ -5,14 +5,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use seaway::inspect;
-use seaway::pipeline::Compilation;
 use seaway_classfile::{ClassFile, ClassPath, Jar};
 
 use crate::arguments::{Mode, Options, Run};
+use crate::dump::dump;
 use crate::input::{has_extension, push_class_file, push_source_file};
 use crate::note;
-use crate::pattern::Pattern;
 use crate::statistics::StatisticsFile;
 
 pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
@@ -38,8 +36,9 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
         vm.on_event = Some(Box::new(|event| note(event)));
     }
 
-    if !arguments.dump.is_empty() {
-        vm.on_phase = Some(Box::new(move |_, compilation| dump(&arguments.dump, compilation)));
+    if !options.dump.is_empty() {
+        let patterns = options.dump.clone();
+        vm.on_phase = Some(Box::new(move |_, compilation| dump(&patterns, compilation)));
     }
 
     let statistics = StatisticsFile::create(options)?;
@@ -47,15 +46,6 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
     statistics.write(&outcome.statistics, outcome.bailouts.iter().map(|bailout| (&bailout.method, &bailout.reason)))?;
     // The operating system keeps only the low byte.
     Ok((outcome.status as u8).into())
-}
-
-fn dump(patterns: &[Pattern], Compilation { graph, world, code, .. }: &Compilation<'_>) {
-    let method = world.method(graph.request.method);
-    if let Some(code) =
-        code.as_ref().filter(|_| patterns.iter().any(|pattern| pattern.matches(&method.name, &method.descriptor)))
-    {
-        note(format!("{}\n{}", inspect::text(graph, world), inspect::disassembly(code, world)));
-    }
 }
 
 /// The class path and the main class for what the user named.

@@ -17,6 +17,7 @@ use seaway_embedded::{Event, EventKind};
 
 use self::summary::Summary;
 use crate::arguments::{Compile, Emit, Options};
+use crate::dump::dump;
 use crate::input::has_extension;
 use crate::pattern::Filter;
 use crate::statistics::{StatisticsFile, cannot_write};
@@ -105,6 +106,7 @@ impl<'a> Job<'a> {
         let outcome = panics::catch(|| {
             let (mut phases_left, mut ir) = (self.compiler.pipeline.phases().len(), None);
             let code = run(&mut compiler, &mut |_, compilation| {
+                dump(&self.options.dump, compilation);
                 phases_left -= 1;
                 if phases_left == 0 && self.arguments.emit == Some(Emit::Ir) {
                     ir = Some(inspect::text(&compilation.graph, compilation.world));

@@ -82,6 +82,16 @@ fn options_add_up_from_the_environment_and_both_sides_of_the_command() {
 }
 
 #[test]
+fn a_dump_shows_the_methods_that_match() {
+    let folder = Folder::new();
+    folder.write("Loop.java", LOOP);
+    for command in ["run --mode compile", "compile"] {
+        let dump = folder.seaway(&format!("--dump Loop::twice {command} Loop.java")).stderr;
+        assert!(dump.contains("Return") && dump.contains("; Loop::twice") && !dump.contains("thrice"), "{dump}");
+    }
+}
+
+#[test]
 fn programs_are_right_without_the_optional_phases() {
     let folder = Folder::with_demo();
     let phases = folder.seaway("phases").success();
