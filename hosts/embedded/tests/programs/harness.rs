@@ -109,6 +109,14 @@ impl Program {
         Ok(Run { outcome, stdout: stdout.text(), stderr: stderr.text(), events: events.take() })
     }
 
+    pub fn run_compiling_only(&self, method: &'static str, mode: Mode) -> Run {
+        let run = self.run(|options| {
+            options.mode = mode;
+            options.method_filter = Some(Box::new(move |name, _| name == method));
+        });
+        run.unwrap()
+    }
+
     /// Checks output and status in every configuration, and that exactly the methods in `bailouts` stay interpreted.
     /// Returns the plain runs in mixed mode and in compile mode.
     pub fn check_with_bailouts(&self, bailouts: &[&str]) -> [Run; 2] {

@@ -6,6 +6,7 @@ mod launching;
 mod linking;
 
 use harness::Program;
+use seaway_embedded::Mode;
 
 #[test]
 fn null_receivers_throw_with_helpful_messages() {
@@ -31,7 +32,9 @@ fn the_vms_exceptions_have_their_messages() {
 
 #[test]
 fn an_unloaded_class_traps_once_and_the_method_is_recompiled() {
-    let [_, run] = Program::named("Unloaded").check();
+    let program = Program::named("Unloaded");
+    program.check();
+    let run = program.run_compiling_only("Unloaded::pick", Mode::Compile);
     assert_eq!(run.history("Unloaded::pick"), ["compiled", "invalidated", "trapped at bci 11: unloaded", "compiled"]);
 }
 
@@ -40,8 +43,7 @@ fn a_late_subclass_invalidates_a_live_frame() {
     let program = Program::named("LateSubclass");
     program.check();
     // With the replacement out of line, the frame of `sum` is waiting for a call when the class appears.
-    let run =
-        program.run(|options| options.method_filter = Some(Box::new(|name, _| name == "LateSubclass::sum"))).unwrap();
+    let run = program.run_compiling_only("LateSubclass::sum", Mode::Mixed);
     assert_eq!(run.stdout, "10000 5005 10000\n");
     assert_eq!(run.history("LateSubclass::sum")[..2], ["compiled", "invalidated"]);
 }
