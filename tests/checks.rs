@@ -31,7 +31,9 @@ impl Emitted {
     /// What runs from `pc` on, up to and including the first call, return or conditional branch.
     fn straight_line(&self, pc: u32) -> impl Iterator<Item = Instruction> {
         std::iter::successors(Some(self.from(pc)[0]), |last| match last.mnemonic() {
-            Mnemonic::Jmp => Some(self.from(last.near_branch64() as u32)[0]),
+            Mnemonic::Jmp => {
+                (last.op0_kind() == OpKind::NearBranch64).then(|| self.from(last.near_branch64() as u32)[0])
+            }
             Mnemonic::Call | Mnemonic::Ret => None,
             _ => (last.op0_kind() != OpKind::NearBranch64).then(|| self.from(last.next_ip32())[0]),
         })

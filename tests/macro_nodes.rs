@@ -238,7 +238,7 @@ fn each_kind_leaves_in_its_own_stage() {
     let first = ["Allocate", "ArrayCopy", "Call"];
     let second = ["LoopLimit", "MaxL", "MinL", "Opaque1", "OpaqueConstantBool"];
     let third = ["Allocate", "ArrayCopy", "Call", "Lock", "ModD", "ModF", "PowD", "SubTypeCheck", "Unlock"];
-    assert_eq!(listed_after("dominated_tests"), sorted(&[&first, &second, &third]));
+    assert_eq!(listed_after("gvn"), sorted(&[&first, &second, &third]));
     assert_eq!(listed_after("eliminate_macro_nodes"), sorted(&[&second, &third]));
     assert_eq!(listed_after("place_polls"), sorted(&[&second, &third]));
     assert_eq!(listed_after("eliminate_opaque_looplimit_macro_nodes"), third);

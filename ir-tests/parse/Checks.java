@@ -12,7 +12,8 @@ class Checks {
     //> after gvn: Return = 0
     //> run => trap null_check then throw java.lang.NullPointerException
     static int callOnNull() {
-        return (true ? null : "abc").length();
+        String text = true ? null : "abc";
+        return text.length();
     }
 
     static class Lazy {

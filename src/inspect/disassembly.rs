@@ -50,6 +50,7 @@ impl<'a> Listing<'a> {
         options.set_hex_prefix("0x");
         options.set_hex_suffix("");
         options.set_uppercase_hex(false);
+        options.set_signed_immediate_operands(true);
         options.set_branch_leading_zeros(false);
         options.set_space_after_operand_separator(true);
 

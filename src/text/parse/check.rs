@@ -55,7 +55,6 @@ pub(super) fn node(graph: &Graph, world: &World<'_>, node: NodeId) -> Result<(),
             };
             (kinds_from(2).eq(std::iter::repeat_n(Some(Kind::Int), operands)), "the operands do not fit the exception")
         }
-        Op::Lock(depth) | Op::Unlock(depth) => (depth <= u16::MAX.into(), "at most 65535 locks are held at once"),
         Op::ArrayCopy(element) => (element != JavaKind::Void, "there are no arrays of `void`"),
         Op::SignExtend(to) => (matches!(to, JavaKind::Byte | JavaKind::Short), "only `byte` and `short` have a sign"),
         Op::VirtualBox { kind: boxed, .. } => {

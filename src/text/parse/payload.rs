@@ -18,6 +18,9 @@ pub(super) fn op<'s>(cursor: &mut Cursor<'s>, symbols: &Symbols<'s>, graph: &mut
     let mut reader = Reader { cursor: cursor.parenthesized()?, symbols, graph, is_first: true };
     let op = Op::with_payload(name, &mut reader)?;
     let op = op.ok_or_else(|| at.unknown("op", name, OpInfo::all().iter().map(|info| info.name)))?;
+    if let Op::Lock(depth) | Op::Unlock(depth) = op {
+        at.spot().require(depth <= u16::MAX.into(), "at most 65535 locks are held at once")?;
+    }
     reader.cursor.finish().map(|()| op)
 }
 
