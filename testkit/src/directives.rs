@@ -140,7 +140,7 @@ impl Call {
             words == expected
         };
         let call = self.arguments.join(", ");
-        let message = || format!("run {call}: expected {}, found {found}{circumstances}", self.expected);
+        let message = || format!("call ({call}): expected {}, found {found}{circumstances}", self.expected);
         (!is_met).then(|| Fault::at(self.line, message()))
     }
 }

@@ -36,7 +36,7 @@ fn each_sign_compares() {
 #[test]
 fn a_wrong_result_shows_the_graph_and_the_code() {
     let text = format!("{TWICE}//> run 1 => 2\n//> run 2 => 5");
-    let found = assert_fails("t.ir", &text, "t.ir:5: run 2: expected 5, found 4 (");
+    let found = assert_fails("t.ir", &text, "t.ir:5: call (2): expected 5, found 4 (");
     assert!(found.contains("= Mul %1, 2") && found.contains("  ret"), "{found}");
 }
 
@@ -61,8 +61,8 @@ fn a_mistake_in_a_directive_is_never_a_pass() {
         ("//> run 1", "4: expected `run ARGUMENTS => RESULT`"),
         ("//> run 1, 2 => 2", "4: the number of arguments must be 1"),
         ("//> run 1L => 2", "4: `1L` does not fit its `int`"),
-        ("//> run 1 => 2L", "4: run 1: expected 2L, found 2"),
-        ("//> run 1 => trap null_check", "4: run 1: expected trap null_check, found 2"),
+        ("//> run 1 => 2L", "4: call (1): expected 2L, found 2"),
+        ("//> run 1 => trap null_check", "4: call (1): expected trap null_check, found 2"),
         ("  y = Abs x //> run 1 => 2", "4: `//>` must start its line"),
         ("  y = Abs z\n//> run 1 => 2", "4:11: there is no node or block named `z`"),
     ] {
@@ -75,8 +75,8 @@ fn a_mistake_in_a_directive_is_never_a_pass() {
 fn a_crash_fails_only_its_own_graph() {
     let wild = "graph wild(): int\n r = Load(raw int) 8L\n Return r\n//> run => 0\n";
     let found =
-        assert_fails("t.ir", &format!("{wild}{TWICE}//> run 1 => 3"), "t.ir:4: run : expected 0, found a crash");
-    assert!(found.contains("t.ir:8: run 1: expected 3, found 2"), "{found}");
+        assert_fails("t.ir", &format!("{wild}{TWICE}//> run 1 => 3"), "t.ir:4: call (): expected 0, found a crash");
+    assert!(found.contains("t.ir:8: call (1): expected 3, found 2"), "{found}");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn bytecode_is_judged_as_strictly() {
     for (directives, message) in [
         ("", " nothing is expected"),
         ("//> method p.T::hlaf", "8: there is no static method named `p.T::hlaf`; did you mean `p.T::half`?"),
-        ("//> method p.T::half\n//> run 1.0 => 1.0", "9: run 1.0: expected 1.0, found 0.5"),
+        ("//> method p.T::half\n//> run 1.0 => 1.0", "9: call (1.0): expected 1.0, found 0.5"),
         ("//> method p.T::half\n//> after gvn: Mul = 1", "8: the method was never compiled"),
         ("//> method p.T::half\n//> warmup 1.0\n//> after gvn: Mul = 0", "10: after gvn: expected Mul = 0, found 1"),
     ] {

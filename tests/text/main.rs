@@ -134,6 +134,7 @@ fn a_fault_is_named_with_its_line_and_column() {
         (" y = Abs x : int 5 to 1", "2:18: this type has no values"),
         (" y = Add y, 1\n Return y", "2:2: this depends on itself"),
         (" y = Phi(int) x", "2:2: a phi stands in the block of a merge"),
+        (" c = ClassConst(int[])\n s = State c\n Return x", "3:2: an interpreter holds no class word"),
         (" Return 1L", "2:2: this is not what the method returns"),
         (" Return x\n Return x", "3:2: the block has ended with its `Return`"),
         (" f = Fence(compiler)\n Return f", "3:2: `f` has no value"),

@@ -3,6 +3,9 @@
 use crate::host::{Dispatch, JavaKind, Kind, Shape, VmException, World};
 use crate::ir::{Graph, HelperEffect, Location, NodeId, Op, slot};
 
+/// The general registers that every machine can spare, besides one for a result.
+const MAX_SEQUENCE_REGISTERS: usize = 11;
+
 /// Checks `node`, whose inputs have their kinds.
 pub(super) fn node(graph: &Graph, world: &World<'_>, node: NodeId) -> Result<(), &'static str> {
     let inputs = graph.inputs(node);
@@ -60,6 +63,15 @@ pub(super) fn node(graph: &Graph, world: &World<'_>, node: NodeId) -> Result<(),
         Op::VirtualBox { kind: boxed, .. } => {
             (boxed != JavaKind::Reference && kind(0) == Kind::of(boxed), "the value does not fit the box")
         }
+        Op::State(_) => {
+            let is_class =
+                |value| matches!(graph.op(graph.uncast(value)), Op::ClassConst(_) | Op::ClassOf | Op::ElementClassOf);
+            (!inputs.iter().filter_map(|input| input.get()).any(is_class), "an interpreter holds no class word")
+        }
+        Op::Sequence(sequence) | Op::PureSequence(sequence) => (
+            inputs.len() + graph[sequence].temporaries() <= MAX_SEQUENCE_REGISTERS,
+            "the sequence needs too many registers",
+        ),
         _ => return Ok(()),
     };
     if holds { Ok(()) } else { Err(fault) }
