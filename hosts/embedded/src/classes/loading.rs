@@ -143,6 +143,9 @@ impl Vm {
 
     /// The class of arrays of `component`.
     pub fn array_class(&self, component: ClassRef) -> Result<ClassRef, JavaError> {
+        if let Some(class) = component.array_class.get() {
+            return Ok(class);
+        }
         // The arrays of the component's supertypes are supertypes of this array, and must exist before it.
         let mut pending = vec![component];
         while let Some(component) = pending.pop() {

@@ -25,7 +25,7 @@ use crate::memory::{Region, copy, fill};
 
 /// Eden is zeroed this much at a time, just before use, so that new objects are written in the first-level cache.
 const CHUNK_SIZE: usize = 16 << 10;
-/// Eden starts small enough for the last-level cache, and grows only while much of it survives.
+/// Eden starts small enough for the last-level cache, and is larger only while much of it survives.
 const FIRST_EDEN_SIZE: usize = 4 << 20;
 const LARGEST_EDEN_SIZE: usize = 128 << 20;
 /// The number of minor collections that an object survives before it is promoted.
@@ -73,6 +73,7 @@ pub struct Heap {
     /// Which survivor space is in use.
     occupied: Cell<usize>,
     eden_size: Cell<usize>,
+    largest_eden_size: usize,
     /// The most that all objects together may take.
     limit: Cell<usize>,
     next_full_collection: Cell<usize>,
@@ -99,7 +100,8 @@ impl Heap {
         chunk: &[Cell<usize>; 2],
         collect_every: Option<NonZeroU32>,
     ) -> io::Result<Heap> {
-        let Reservation { encoding, limit, region, spaces: [old, first, second, eden] } = reservation;
+        let Reservation { encoding, limit, largest_eden_size, region, spaces: [old, first, second, eden] } =
+            reservation;
         chunk.iter().for_each(|bound| bound.set(eden.start));
         Ok(Heap {
             chunk: std::ptr::from_ref(chunk).cast(),
@@ -110,7 +112,8 @@ impl Heap {
             survivors: [first, second],
             eden,
             occupied: Cell::new(0),
-            eden_size: Cell::new((limit / 4).next_multiple_of(ALIGNMENT).min(FIRST_EDEN_SIZE)),
+            eden_size: Cell::new(largest_eden_size.min(FIRST_EDEN_SIZE)),
+            largest_eden_size,
             limit: Cell::new(limit),
             next_full_collection: Cell::new(FIRST_FULL_COLLECTION),
             collect_every,
@@ -299,16 +302,24 @@ impl Heap {
             }
         }
 
-        let copied = to.used() + self.old.used() - old_before;
-        if tenure_age > 0 && copied > self.eden_size.get() / 64 {
-            let largest = (self.eden.end - self.eden.start).min(LARGEST_EDEN_SIZE) & !(ALIGNMENT - 1);
-            self.eden_size.set((self.eden_size.get() * 2).min(largest));
+        if tenure_age > 0 {
+            self.resize_eden(to.used() + self.old.used() - old_before);
         }
         self.poison(from.start, from.top.replace(from.start));
         self.poison(self.eden.start, self.chunk().top.replace(self.eden.start));
         self.chunk().end.set(self.eden.start);
         self.minor_collections.update(|count| count + 1);
         self.minors_since_full.update(|count| count + 1);
+    }
+
+    /// A larger eden gives objects more time to die, and a smaller one stays in the cache.
+    fn resize_eden(&self, copied: usize) {
+        let size = self.eden_size.get();
+        if copied > size / 32 {
+            self.eden_size.set((size * 2).min(self.largest_eden_size));
+        } else if copied < size / 128 && size >= 2 * FIRST_EDEN_SIZE {
+            self.eden_size.set((size / 2).next_multiple_of(ALIGNMENT));
+        }
     }
 
     /// Collects both generations.

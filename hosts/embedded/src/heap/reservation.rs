@@ -13,6 +13,7 @@ const SHIFTED_END: usize = ALIGNMENT << 32;
 pub struct Reservation {
     pub encoding: Encoding,
     pub(super) limit: usize,
+    pub(super) largest_eden_size: usize,
     pub(super) region: Region,
     /// The old generation, the two survivor spaces and eden.
     pub(super) spaces: [Space; 4],
@@ -21,7 +22,7 @@ pub struct Reservation {
 impl Reservation {
     /// Room for `limit` bytes of objects. References are compressed if that is asked for and 32 bits can span it.
     pub fn new(limit: usize, compress: bool, class_base: usize) -> io::Result<Reservation> {
-        let eden_size = (limit / 4).clamp(CHUNK_SIZE, LARGEST_EDEN_SIZE);
+        let eden_size = (limit / 4).next_multiple_of(CHUNK_SIZE).min(LARGEST_EDEN_SIZE);
         let sizes = [limit + RESERVE + LINKING_RESERVE, eden_size / 4, eden_size / 4, eden_size];
         let sizes = sizes.map(|size| (size + SLACK).next_multiple_of(HUGE_PAGE));
         // The first page stays empty, so that no object is at the base, which would compress to null.
@@ -37,6 +38,12 @@ impl Reservation {
             next += size;
             Space { start: next - size, top: Cell::new(next - size), end: next - SLACK }
         });
-        Ok(Reservation { encoding: Encoding { compressed, base, shift, class_base }, limit, region, spaces })
+        Ok(Reservation {
+            encoding: Encoding { compressed, base, shift, class_base },
+            limit,
+            largest_eden_size: eden_size,
+            region,
+            spaces,
+        })
     }
 }

@@ -1,27 +1,62 @@
 //! The native methods that compiled code runs without leaving for the VM.
 
 use std::mem::offset_of;
+use std::sync::Arc;
 
+use seaway::asm::{Assembler, Code};
 use seaway::host::{ClassId, JavaKind, Kind, MethodId};
-use seaway::ir::{Access, Builder, HelperEffect, NodeId, RefType, Type};
+use seaway::ir::{Access, Builder, HelperEffect, NodeId, Op, RefType, Sequence, SequenceRegisters, Type};
+use seaway::lowering::{ArrayRange, Lowering};
 
 use super::lowering::leaf;
 use crate::classes::record::RecordHead;
 use crate::classes::{Body, Method};
 use crate::heap::{Heap, Reference};
-use crate::natives::Native;
+use crate::natives::{Native, math};
 use crate::vm::Vm;
 
 enum Recipe {
-    /// A C function of doubles.
+    /// A pure C function with the method's signature.
     Math(*const ()),
+    Round(Rounding),
+    CloneArray,
     Mirror,
     IdentityHash,
+}
+
+/// Rounds a double to a whole number. The values are the processor's numbers for the modes.
+#[derive(Clone, Copy, Debug)]
+enum Rounding {
+    ToEven = 0,
+    Down = 1,
+    Up = 2,
+}
+
+impl Sequence for Rounding {
+    fn name(&self) -> &str {
+        ["rint", "floor", "ceil"][*self as usize]
+    }
+
+    fn result(&self) -> Option<Kind> {
+        Some(Kind::Double)
+    }
+
+    fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
+        let result = registers.result.expect("the sequence has a result");
+        // Unlike the scalar form, the packed one does not wait for the old contents of its result.
+        asm.op3(Code::Roundpd_xmm_xmmm128_imm8, result, registers.inputs[0], *self as i32);
+    }
 }
 
 fn recipe(method: &Method) -> Option<Recipe> {
     let Body::Native(native) = method.body else { return None };
     Some(match (native, method.name()) {
+        (_, "rint") => Recipe::Round(Rounding::ToEven),
+        (_, "floor") => Recipe::Round(Rounding::Down),
+        (_, "ceil") => Recipe::Round(Rounding::Up),
+        (_, "fma") if method.signature.result == JavaKind::Float => Recipe::Math(math::float_fma as _),
+        (_, "fma") => Recipe::Math(math::double_fma as _),
+        (_, "clone") => Recipe::CloneArray,
         (Native::Unary(function), _) => Recipe::Math(function as _),
         (Native::Binary(function), _) => Recipe::Math(function as _),
         (_, "getClass") => Recipe::Mirror,
@@ -44,7 +79,18 @@ impl Vm {
         let method = self.method_by_id(MethodId(id));
         Some(match recipe(&method)? {
             Recipe::Math(function) => {
-                builder.call_helper(&leaf(method.name(), function, HelperEffect::Pure, Some(Kind::Double)), arguments)
+                let helper = leaf(method.name(), function, HelperEffect::Pure, Kind::of(method.signature.result));
+                builder.call_helper(&helper, arguments)
+            }
+            Recipe::Round(rounding) => builder.pure_sequence(Arc::new(rounding), arguments),
+            Recipe::CloneArray => {
+                let Type::Ref(original) = builder.graph.ty(arguments[0]) else { return None };
+                let class = original.exact_class()?;
+                let element = self.class_by_id(class).component()?.kind();
+                let (start, length) = (builder.int(0), builder.pure(Op::ArrayLength, arguments));
+                let copy = builder.append(Op::Allocate(class), &[NodeId::NONE, length]);
+                let [from, to] = [arguments[0], copy].map(|array| ArrayRange { array, start });
+                self.copy_array(builder, element, from, to, length).map(|()| copy).ok()?
             }
             Recipe::Mirror => {
                 let record = self.record_of(builder, arguments[0]);

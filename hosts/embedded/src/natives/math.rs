@@ -36,3 +36,11 @@ pub extern "C" fn power(base: f64, exponent: f64) -> f64 {
         base.powf(exponent)
     }
 }
+
+pub extern "C" fn float_fma(x: f32, y: f32, addend: f32) -> f32 {
+    x.mul_add(y, addend)
+}
+
+pub extern "C" fn double_fma(x: f64, y: f64, addend: f64) -> f64 {
+    x.mul_add(y, addend)
+}

@@ -113,9 +113,9 @@ pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
             |call| Ok(call.values[0])
         }
         ("Math", "fma") if descriptor == "(FFF)F" => {
-            |call| Ok(call.float(0).mul_add(call.float(1), call.float(2)).to_bits().into())
+            |call| Ok(math::float_fma(call.float(0), call.float(1), call.float(2)).to_bits().into())
         }
-        ("Math", "fma") => |call| Ok(call.double(0).mul_add(call.double(1), call.double(2)).to_bits()),
+        ("Math", "fma") => |call| Ok(math::double_fma(call.double(0), call.double(1), call.double(2)).to_bits()),
         ("Math", _) => return math::unary(name).map(Native::Unary).or(math::binary(name).map(Native::Binary)),
         ("String", "intern") => |call| {
             let string = call.object(0)?;

@@ -82,6 +82,11 @@ fn calls_of_every_sort() {
 }
 
 #[test]
+fn natives_that_compiled_code_runs_itself() {
+    Program::named("Intrinsics").check();
+}
+
+#[test]
 fn exit_runs_no_handlers() {
     Program::named("Exit").check();
 }
