@@ -63,3 +63,21 @@ fn a_fault_that_a_checker_finds_ends_the_run() {
         "the compiler failed on Exit::step(I)V: verification failed after faulty: bad"
     );
 }
+
+#[test]
+fn class_records_need_not_be_in_low_memory() {
+    const BLOCK: usize = 16 << 20;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
+    let occupy = |address| {
+        // SAFETY: this mapping replaces no other, and nothing reads it.
+        unsafe { libc::mmap(std::ptr::without_provenance_mut(address), BLOCK, libc::PROT_NONE, flags, -1, 0) }
+    };
+    let blocks: Vec<_> = (BLOCK..1 << 31).step_by(BLOCK).map(occupy).filter(|&at| at != libc::MAP_FAILED).collect();
+    for name in ["Dispatch", "TypeChecks"] {
+        Program::named(name).check();
+    }
+    for block in blocks {
+        // SAFETY: the block was mapped above.
+        unsafe { libc::munmap(block, BLOCK) };
+    }
+}

@@ -126,3 +126,17 @@ fn what_the_library_lacks_is_named() {
     assert_eq!(run.stderr, format!("Exception in thread \"main\" {error} {advice}\n\tat Main.main(Main.java:8)\n"));
     assert_eq!(run.outcome.status, 1);
 }
+
+#[test]
+fn a_hierarchy_past_the_limit_is_refused() {
+    let chain = (1..=501).map(|depth| format!(".class public C{depth}\n.super C{}", depth - 1));
+    let program =
+        chain.fold(Program::new().with_assembly(".class public C0"), |program, class| program.with_assembly(&class));
+    let main = ".class public Main\n.method public static main ()V\n iconst_0\n anewarray [LC499;\n ldc class C501\n return\n.end";
+    let run = program.with_assembly(main).run(|_| {}).unwrap();
+    assert!(
+        run.stderr.contains("java.lang.LinkageError: C500 has more than 500 levels of supertypes"),
+        "{}",
+        run.stderr
+    );
+}
