@@ -1,7 +1,7 @@
 //! Rules for objects, classes and loads.
 
 use crate::host::{JavaKind, Shape};
-use crate::ir::{Access, Builder, Cond, NodeId, Op, Type, slot};
+use crate::ir::{Access, Builder, Cond, NodeId, Op, Type, infer, slot};
 
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
     let x = inputs[0];
@@ -45,10 +45,12 @@ pub(super) fn forwarded(b: &mut Builder<'_>, access: Access, inputs: &[NodeId], 
     }
     let stored = b.graph.input(store, slot::STORED);
     Some(match access.kind {
-        // The load's class may rest on the check that was made for the store.
+        // The load's class may rest on the check that was made for the store. If it rests on a later cast of the array,
+        // it does not hold at the store, and the load stays.
         JavaKind::Reference => {
-            let ty = ty.meet(b.graph.ty(stored), b.world).unwrap_or(*ty);
-            b.pure_typed(Op::Cast, &[store, stored], ty)
+            let at_store = infer(b.graph, b.world, Op::Load(access), b.graph.inputs(store));
+            let known = at_store.meet(b.graph.ty(stored), b.world).filter(|known| known.is_within(ty, b.world))?;
+            b.pure_typed(Op::Cast, &[store, stored], known)
         }
         kind => b.narrowed(stored, kind),
     })
