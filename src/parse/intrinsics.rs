@@ -58,7 +58,8 @@ impl Parser<'_, '_> {
             self.require(is_null, false)?;
             *array = self.b.cast(*array, Type::Ref(RefType::NON_NULL));
         }
-        if target_type.exact_class().is_none_or(|class| source_type.is_instance_of(class, world) != Some(true)) {
+        let target_class = target_type.exact_class().filter(|_| as_array(target_type).is_some());
+        if target_class.is_none_or(|class| source_type.is_instance_of(class, world) != Some(true)) {
             let classes = arrays.map(|array| self.b.pure(Op::ClassOf, &[array]));
             let is_same = self.b.pure(Op::Cmp(Cond::Eq), &classes);
             self.require(is_same, true)?;
