@@ -45,8 +45,9 @@ impl Parser<'_, '_> {
     }
 
     /// What a trap at an unresolved site does. If the interpreter has been there in vain, new code would be no better.
+    /// But it may have resolved another of the site's classes, or not have got there yet, so a later trap can still count.
     pub(super) fn unloaded_action(&self) -> Action {
-        if self.has_failed(Reason::Unloaded) { Action::None } else { Action::Reinterpret }
+        if self.has_failed(Reason::Unloaded) { Action::RecompileIfFrequent } else { Action::Reinterpret }
     }
 
     /// The host's answer, or else a trap, in which the interpreter resolves what is missing.

@@ -36,8 +36,6 @@ pub(super) struct Installed {
     pub block: Range<usize>,
     pub frame_bytes: usize,
     pub is_valid: Cell<bool>,
-    /// How many traps with [`Action::RecompileIfFrequent`] it has taken.
-    pub tolerated_traps: Cell<u32>,
     entry: Entry,
     safepoints: Vec<Safepoint>,
     states: Vec<DeoptState>,
@@ -139,7 +137,6 @@ impl Runtime {
             block,
             frame_bytes: code.frame.size as usize,
             is_valid: Cell::new(true),
-            tolerated_traps: Cell::new(0),
             entry,
             safepoints: code.safepoints,
             states: code.states,

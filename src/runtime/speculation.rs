@@ -12,16 +12,25 @@ use crate::host::{Action, MethodId, Reason, Request, Speculation, Trap};
 /// speculation. Traps for classes that were not loaded or initialized do not count, since they are no bets.
 pub const MAX_INVALIDATIONS: u32 = 32;
 
-/// Code is invalidated when it has taken this many traps with [`Action::RecompileIfFrequent`].
+/// A site with [`Action::RecompileIfFrequent`] invalidates its code when the number of its traps reaches a power of this.
+/// So one that no compilation can cure causes only a few.
 pub const FREQUENT_TRAPS: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct History {
     failed: FxHashSet<Speculation>,
+    tolerated_traps: FxHashMap<Speculation, u64>,
     invalidations: FxHashMap<MethodId, u32>,
 }
 
 impl History {
+    /// Counts a trap with [`Action::RecompileIfFrequent`], and says whether new code is due.
+    fn has_become_frequent(&mut self, site: Speculation) -> bool {
+        let (count, base) = (self.tolerated_traps.entry(site).or_default(), u64::from(FREQUENT_TRAPS));
+        *count += 1;
+        *count == base.pow(count.ilog(base).max(1))
+    }
+
     pub fn count_invalidation(&mut self, method: MethodId) {
         let count = self.invalidations.entry(method).or_default();
         *count = count.saturating_add(1);
@@ -48,8 +57,7 @@ impl Runtime {
             _ if !code.is_valid.get() => return,
             Action::None => return,
             Action::RecompileIfFrequent => {
-                code.tolerated_traps.update(|count| count + 1);
-                if code.tolerated_traps.get() < FREQUENT_TRAPS {
+                if !self.history.borrow_mut().has_become_frequent(trap.speculation) {
                     return;
                 }
                 Action::Recompile

@@ -64,6 +64,23 @@ fn each_action_keeps_its_code_for_as_long_as_it_says() {
 }
 
 #[test]
+fn a_trap_that_new_code_does_not_cure_invalidates_ever_more_rarely() {
+    let vm = Vm::new();
+    let entry = vm.declare("()V");
+    let needs_code = |_: &u32| {
+        let is_missing = !entry.is_compiled();
+        if is_missing {
+            let mut code = Writer::new(&vm, &entry);
+            code.trap(trap(Reason::Unloaded, Action::RecompileIfFrequent));
+            vm.install(code.finish());
+        }
+        frames_of(vm.run(&entry, &[]));
+        is_missing
+    };
+    assert_eq!((0..1000).filter(needs_code).collect::<Vec<_>>(), [0, 8, 64, 512]);
+}
+
+#[test]
 fn a_method_stops_speculating_after_many_lost_bets() {
     let vm = Vm::new();
     for (reason, rounds) in [(Reason::Unreached, MAX_INVALIDATIONS), (Reason::Unloaded, 100)] {
