@@ -1,6 +1,8 @@
 //! Which locals may still be read. It covers all of the bytecode, handlers and paths never taken included, since the
 //! interpreter may run any of it after a deoptimization.
 
+use std::collections::BinaryHeap;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::{Block, Instruction};
@@ -81,19 +83,27 @@ impl Liveness {
             }
         }
 
-        // Going against the order of the code, most methods settle in one round for each level of loops.
-        let mut order: Vec<_> = (0..blocks.len()).collect();
-        order.sort_unstable_by_key(|&index| std::cmp::Reverse(blocks[index].start));
+        let mut predecessors = vec![SmallVec::<[u32; 2]>::new(); blocks.len()];
+        for (index, block) in (0..).zip(blocks) {
+            for &target in block.successors.iter().chain(block.handlers.iter().map(|(_, handler)| handler)) {
+                predecessors[target as usize].push(index);
+            }
+        }
+        // Going against the order of the code, most blocks are visited once for each level of loops.
+        let entry = |index: usize| (blocks[index].start, index);
+        let mut pending: BinaryHeap<_> = (0..blocks.len()).map(entry).collect();
+        let mut is_pending = vec![true; blocks.len()];
         let mut liveness = Self { at_start: read, written };
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &index in &order {
-                let mut live = liveness.of_any(blocks[index].successors.iter().copied());
-                live.subtract(&liveness.written[index]);
-                live.add(&liveness.for_handlers(&blocks[index]));
-                live.add(&liveness.at_start[index]);
-                changed |= live != liveness.at_start[index];
+        while let Some((_, index)) = pending.pop() {
+            is_pending[index] = false;
+            let mut live = liveness.of_any(blocks[index].successors.iter().copied());
+            live.subtract(&liveness.written[index]);
+            live.add(&liveness.for_handlers(&blocks[index]));
+            live.add(&liveness.at_start[index]);
+            if live != liveness.at_start[index] {
                 liveness.at_start[index] = live;
+                let woken = predecessors[index].iter().map(|&block| block as usize);
+                pending.extend(woken.filter(|&block| !std::mem::replace(&mut is_pending[block], true)).map(entry));
             }
         }
         liveness
