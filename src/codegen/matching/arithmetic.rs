@@ -157,7 +157,9 @@ impl Matcher<'_> {
             (Op::And, _, Some(0xff), _) => self.read_part(by_width(kind, Movzx_r32_rm8, Movzx_r64_rm8), x, 1),
             (Op::And, _, Some(0xffff), _) => self.read_part(by_width(kind, Movzx_r32_rm16, Movzx_r64_rm16), x, 2),
             (Op::And, _, Some(0xffff_ffff), _) => {
-                self.read_part(Mov_r32_rm32, self.zero_extended_int(self.node).unwrap_or(x), 4)
+                // A widening that others need takes the int itself, and a load must not run twice.
+                let int = self.zero_extended_int(self.node).filter(|_| self.has_one_use(x));
+                self.read_part(Mov_r32_rm32, int.unwrap_or(x), 4)
             }
             (.., Some(constant)) => {
                 let (code, args) = (alu.with(Arg::Immediate(constant), kind), [self.any(x), Arg::Immediate(constant)]);
