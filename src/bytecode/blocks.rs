@@ -9,6 +9,8 @@ use crate::host::{Bailout, Code, JavaKind};
 
 /// The most blocks in one method, copies included.
 pub const MAX_BLOCKS: usize = 100_000;
+/// The most edges between them, those to handlers included.
+pub const MAX_EDGES: usize = 1_000_000;
 
 /// A run of instructions that is entered only at its first, and is covered by the same handlers throughout.
 #[derive(Clone, Debug)]
@@ -78,7 +80,7 @@ pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
 
     let mut keys = vec![(0, Subroutines::new())];
     let mut numbers: FxHashMap<_, _> = [(keys[0].clone(), 0)].into_iter().collect();
-    let mut blocks = Vec::new();
+    let (mut blocks, mut edges) = (Vec::new(), 0);
     while let Some((start, subroutines)) = keys.get(blocks.len()).cloned() {
         let (mut last, mut end) = decode(&code.bytes, start)?;
         let mut can_throw = last.can_throw();
@@ -103,6 +105,10 @@ pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
         let in_subroutine = !subroutines.is_empty();
         let (targets, subroutines) = targets_of(code, last, end, subroutines)?;
         let successors = targets.iter().map(|&bci| block_at(bci, &subroutines)).collect();
+        edges += targets.len() + handlers.len();
+        if edges > MAX_EDGES {
+            return Err(Bailout::Limit { what: "edges between blocks", limit: MAX_EDGES });
+        }
         blocks.push(Block { start, end, successors, handlers, can_throw, in_subroutine });
         if keys.len() > MAX_BLOCKS {
             return Err(Bailout::Limit { what: "blocks", limit: MAX_BLOCKS });

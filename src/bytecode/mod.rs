@@ -5,7 +5,7 @@ mod decode;
 mod instruction;
 mod liveness;
 
-pub use blocks::{Block, MAX_BLOCKS, find_blocks};
+pub use blocks::{Block, MAX_BLOCKS, MAX_EDGES, find_blocks};
 pub use decode::{DecodeError, decode, instructions};
 pub use instruction::*;
 pub use liveness::{Liveness, Locals};

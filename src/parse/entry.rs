@@ -21,7 +21,8 @@ pub fn parse<'a>(
     let flow = Flow::new(code, request.osr_bci)?;
     let mut builder = Builder::new(graph, world);
     builder.control = NodeId::START;
-    let mut shared = Shared { lowering, report, flows: Default::default(), covered: bitvec![0; code.bytes.len()] };
+    let covered = bitvec![0; code.bytes.len()];
+    let mut shared = Shared { lowering, report, flows: Default::default(), covered, copied_slots: 0 };
     let callers = Callers { state: NodeId::NONE, depth: 0, locks: 0, intercept_exceptions: false, frequency: 1.0 };
 
     let mut parser = Parser::new(&mut builder, &mut shared, &info, &flow, 0, callers);

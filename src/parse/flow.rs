@@ -6,6 +6,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::check_frame_slots;
 use super::monitors::{Monitors, check_monitors};
 use crate::bytecode::{Block, Liveness, Locals, MAX_BLOCKS, find_blocks};
 use crate::host::{Bailout, Code, JavaKind};
@@ -48,6 +49,8 @@ pub(super) struct Flow {
 impl Flow {
     pub fn new(code: &Code, osr_bci: Option<u32>) -> Result<Self, Bailout> {
         let sources = find_blocks(code)?;
+        let edges: usize = sources.iter().map(|block| block.successors.len() + block.handlers.len()).sum();
+        check_frame_slots(edges * usize::from(code.max_locals))?;
         let is_entry = |block: &Block| block.start == osr_bci.unwrap_or(0) && !block.in_subroutine;
         let entry = sources
             .iter()

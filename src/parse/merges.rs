@@ -30,6 +30,7 @@ impl Parser<'_, '_> {
 
     /// Hands the path to a block. The frame stays as it is, for other paths.
     pub(super) fn go_to_block(&mut self, block: usize) {
+        self.shared.copied_slots += self.frame.size();
         let mut frame = self.frame.clone();
         frame.keep_only(self.flow.liveness.at_start(self.flow.blocks[block].source));
         self.incoming[block].push(Edge { control: self.b.control, frame, frequency: self.frequency });

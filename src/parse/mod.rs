@@ -36,6 +36,13 @@ use frame::Frame;
 /// The most nodes that parsing makes.
 pub const MAX_NODES: usize = 1_000_000;
 
+/// The most frame slots that parsing copies, into states and along edges. Each copy has all of a method's locals.
+pub const MAX_FRAME_SLOTS: usize = 1 << 25;
+
+fn check_frame_slots(count: usize) -> Result<(), Bailout> {
+    if count > MAX_FRAME_SLOTS { Err(Bailout::Limit { what: "frame slots", limit: MAX_FRAME_SLOTS }) } else { Ok(()) }
+}
+
 /// Why parsing does not go on along a path.
 enum Stop {
     /// The path has ended, or has been handed to other blocks.
@@ -79,6 +86,7 @@ struct Shared<'a> {
     flows: FxHashMap<MethodId, Option<Rc<Flow>>>,
     /// The bytes of the compiled method's own code that have been parsed.
     covered: BitVec,
+    copied_slots: usize,
 }
 
 /// What an inlined method needs to know of its callers.
@@ -129,9 +137,6 @@ impl<'p> Parser<'p, '_> {
             if edges.is_empty() {
                 continue;
             }
-            if self.b.graph.capacity() > MAX_NODES {
-                return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES });
-            }
             let block = &flow.blocks[index];
             self.block = index;
             self.move_to(block.block.start, block.block.start);
@@ -159,6 +164,10 @@ impl<'p> Parser<'p, '_> {
 
     fn parse_instructions(&mut self, instructions: &[(u32, Instruction<'_>, u32)], deaths: &[bool]) -> Step {
         for (&(bci, instruction, next_bci), &local_dies) in instructions.iter().zip(deaths) {
+            if self.b.graph.capacity() > MAX_NODES {
+                return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES }.into());
+            }
+            check_frame_slots(self.shared.copied_slots)?;
             self.move_to(bci, next_bci);
             self.parse_instruction(instruction)?;
             if local_dies && let Some(local) = instruction.writes().or(instruction.reads().map(|(local, _)| local)) {
@@ -281,6 +290,7 @@ impl<'p> Parser<'p, '_> {
 
     /// The state of the current frame.
     fn state(&mut self, bci: u32, resume: Resume) -> NodeId {
+        self.shared.copied_slots += self.frame.size();
         let Frame { locals, stack, locks } = &self.frame;
         let view = StateView { method: self.method, bci, resume, caller: self.callers.state, locals, stack, locks };
         let (op, inputs) = view.to_node();
