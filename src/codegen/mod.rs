@@ -15,7 +15,7 @@ use lir::Lir;
 use regalloc::Allocation;
 
 /// The register that moves and a few instructions use for themselves.
-const SCRATCH: Reg = Reg::xmm(15);
+const SCRATCH: Reg = Reg::SCRATCH;
 
 /// The registers that can hold values.
 fn allocatable(machine: &Machine) -> RegSet {

@@ -33,6 +33,9 @@ impl Reg {
 }
 
 impl Reg {
+    /// The register that holds no value from one instruction to the next, so that any sequence may use it.
+    pub const SCRATCH: Self = Self::xmm(15);
+
     /// How many values [`Reg::index`] has.
     pub const COUNT: usize = 48;
 

@@ -118,6 +118,12 @@ pub enum Intrinsic {
     TrailingZeros,
     /// One that the host builds itself, in [`Lowering::intrinsic`](crate::lowering::Lowering::intrinsic).
     Host(u32),
+    /// Like `Host`, for one that must not be repeated. After its first effect it may neither trap nor reach a safepoint.
+    HostEffect(u32),
+    /// Calls what its first argument, a method handle, stands for, with all of its arguments.
+    InvokeHandle,
+    /// Calls the method that its last argument names, with the others.
+    LinkMember,
 }
 
 impl Intrinsic {

@@ -1,8 +1,8 @@
 //! The questions that a VM answers. No answer may load or initialize a class: `None` is an ordinary answer.
 
 use super::{
-    CallLink, ClassId, ClassInfo, Constant, FieldId, FieldInfo, Initialization, JavaKind, MethodId, MethodInfo,
-    ObjectId, ObjectInfo, Shape, SiteProfile, Speculation, VmException,
+    CallLink, ClassId, ClassInfo, Constant, Dispatch, FieldId, FieldInfo, Initialization, JavaKind, MethodId,
+    MethodInfo, ObjectId, ObjectInfo, Shape, SiteProfile, Speculation, VmException,
 };
 
 /// Methods, their constants and their calls.
@@ -18,6 +18,12 @@ pub trait Methods {
 
     /// The link of the invoke instruction at `bci`. `None` also if linking it would throw.
     fn link_call(&self, method: MethodId, bci: u32) -> Option<CallLink> {
+        None
+    }
+
+    /// What `linker` calls, an [`InvokeHandle`](super::Intrinsic::InvokeHandle) or a
+    /// [`LinkMember`](super::Intrinsic::LinkMember), when its handle or member is this constant.
+    fn handle_target(&self, linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> {
         None
     }
 
@@ -96,6 +102,11 @@ pub trait Classes {
 
     /// The value of a field that can never change again; `object` is `None` for a static one.
     fn constant_field(&self, field: FieldId, object: Option<ObjectId>) -> Option<Constant> {
+        None
+    }
+
+    /// The value of an element that can never change again. `index` may be out of bounds.
+    fn constant_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
         None
     }
 

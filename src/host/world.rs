@@ -6,8 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    CallLink, ClassId, ClassInfo, Constant, FieldId, FieldInfo, Host, JavaKind, MethodId, MethodInfo, ObjectId,
-    ObjectInfo, Shape, SiteProfile, Speculation, VmException,
+    CallLink, ClassId, ClassInfo, Constant, Dispatch, FieldId, FieldInfo, Host, JavaKind, MethodId, MethodInfo,
+    ObjectId, ObjectInfo, Shape, SiteProfile, Speculation, VmException,
 };
 
 macro_rules! remembered {
@@ -58,6 +58,8 @@ remembered! {
     link_field(method: MethodId, bci: u32) -> Option<FieldId> = plain;
     field(field: FieldId) -> Rc<FieldInfo> = Rc::new;
     constant_field(field: FieldId, object: Option<ObjectId>) -> Option<Constant> = plain;
+    constant_element(array: ObjectId, index: i32) -> Option<Constant> = plain;
+    handle_target(linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> = plain;
     object(object: ObjectId) -> ObjectInfo = plain;
     class_object(class: ClassId) -> Option<ObjectId> = plain;
     is_mature(method: MethodId) -> bool = plain;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 
 use crate::asm::Assembler;
-use crate::host::{BoxInfo, Dispatch, FieldId, FrameLayout, JavaKind, Kind, MethodId, Reg};
+use crate::host::{BoxInfo, Dispatch, FieldId, FrameLayout, JavaKind, Kind, MethodId, Reg, RegSet};
 
 /// A comparison. The others are these with their operands or outcomes exchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -194,7 +194,12 @@ pub trait Sequence: Debug + Send + Sync {
         0
     }
 
-    /// Writes the code. It may change the flags, its result and its temporaries, and nothing else.
+    /// The registers that it destroys, which none of its own is then among.
+    fn clobbers(&self) -> RegSet {
+        RegSet::EMPTY
+    }
+
+    /// Writes the code. Beyond those and the flags it may change only its result, its temporaries and [`Reg::SCRATCH`].
     fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>);
 }
 

@@ -5,7 +5,7 @@ use crate::ir::{Access, Builder, Cond, NodeId, Op, Probability};
 
 const OBJECT_ALIGNMENT: i64 = 8;
 
-/// Allocates from a range of zeroed memory, whose bounds are two words of the thread's.
+/// Allocates from a range of memory whose bounds are two words of the thread's.
 #[derive(Clone, Copy, Debug)]
 pub struct BumpAllocation {
     /// The offset, from the thread register, of the first free address.
@@ -24,8 +24,25 @@ pub enum ObjectSize {
     Array { header: u32, shift: u8, length: NodeId },
 }
 
+impl ObjectSize {
+    /// The bytes that the object takes, as a long.
+    pub fn rounded(self, builder: &mut Builder<'_>) -> NodeId {
+        let unrounded = match self {
+            Self::Fixed(bytes) => builder.long(bytes.into()),
+            Self::Array { header, shift, length } => {
+                let length = builder.pure(Op::Convert(Kind::Long), &[length]);
+                let elements = builder.with_constant(Op::Shl, length, shift.into());
+                builder.with_constant(Op::Add, elements, header.into())
+            }
+        };
+        let padded = builder.with_constant(Op::Add, unrounded, OBJECT_ALIGNMENT - 1);
+        builder.with_constant(Op::And, padded, -OBJECT_ALIGNMENT)
+    }
+}
+
 impl BumpAllocation {
-    /// Builds the allocation. `write_header` gets the address of the new memory; `slow_path` makes the object when the
+    /// Builds the allocation. `write_header` gets the address of the new memory, and clears it unless it is known to be;
+    /// `slow_path` makes the object when the
     /// range is used up, as [`Builder::call_allocator`] does.
     pub fn allocate(
         &self,
@@ -34,17 +51,7 @@ impl BumpAllocation {
         write_header: impl FnOnce(&mut Builder<'_>, NodeId),
         slow_path: impl FnOnce(&mut Builder<'_>) -> NodeId,
     ) -> NodeId {
-        let unrounded = match size {
-            ObjectSize::Fixed(bytes) => builder.long(bytes.into()),
-            ObjectSize::Array { header, shift, length } => {
-                let length = builder.pure(Op::Convert(Kind::Long), &[length]);
-                let elements = builder.with_constant(Op::Shl, length, shift.into());
-                builder.with_constant(Op::Add, elements, header.into())
-            }
-        };
-        let padded = builder.with_constant(Op::Add, unrounded, OBJECT_ALIGNMENT - 1);
-        let bytes = builder.with_constant(Op::And, padded, -OBJECT_ALIGNMENT);
-
+        let bytes = size.rounded(builder);
         let thread = builder.pure(Op::Thread, &[]);
         let top_word = Access::raw(JavaKind::Long, self.top_offset);
         let top = builder.load(top_word, thread, None);

@@ -20,7 +20,7 @@ impl CardTable {
     pub fn mark(&self, builder: &mut Builder<'_>, store: ReferenceStore) {
         let mut address = builder.append(Op::AddressOf, &[store.object]);
         if let Some(index) = store.index {
-            let index = builder.pure(Op::Convert(Kind::Long), &[index]);
+            let index = if builder.graph.kind(index) == Kind::Int { builder.zero_extend(index) } else { index };
             let distance = builder.with_constant(Op::Shl, index, store.layout.shift.into());
             address = builder.pure(Op::Add, &[address, distance]);
         }

@@ -35,7 +35,7 @@ pub enum FieldPlace {
 pub struct ReferenceStore {
     /// The object that is stored into.
     pub object: NodeId,
-    /// The index, for an element that is not at a constant place.
+    /// The index of an element: an int, or a long from a raw access.
     pub index: Option<NodeId>,
     /// Where in the object.
     pub layout: Layout,

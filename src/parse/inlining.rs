@@ -22,6 +22,8 @@ const MAX_DEPTH: u32 = 15;
 const MAX_FORCED_DEPTH: u32 = 60;
 /// How often a method may be inlined in itself.
 const MAX_RECURSION: usize = 1;
+/// The same where the host asks for it, since the adapters of method handles are shared and so seem to recurse.
+const MAX_FORCED_RECURSION: usize = 4;
 
 impl Parser<'_, '_> {
     pub(super) fn try_inline(&mut self, target: MethodId, info: &MethodInfo, call: &mut Call) -> Step<bool> {
@@ -49,8 +51,10 @@ impl Parser<'_, '_> {
         let recursion = scopes.filter(|&scope| graph.scopes[scope as usize].method == target).count();
         match info.inlining {
             InlineHint::Never => Err("the host forbids it"),
+            InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH && recursion <= MAX_FORCED_RECURSION => {
+                Ok("the host asks for it")
+            }
             _ if recursion > MAX_RECURSION => Err("it is recursive"),
-            InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH => Ok("the host asks for it"),
             _ if self.callers.depth >= MAX_DEPTH => Err("the call is nested too deeply"),
             _ if size <= TRIVIAL_SIZE => Ok("it is trivial"),
             _ if size > HOT_SIZE => Err("it is too large"),

@@ -23,6 +23,15 @@ impl Parser<'_, '_> {
             Intrinsic::TrailingZeros => pure(Op::TrailingZeros),
             Intrinsic::ArrayCopy => self.copy_array(&call.arguments)?,
             Intrinsic::Host(id) => self.shared.lowering.intrinsic(self.b, id, &call.arguments),
+            Intrinsic::HostEffect(id) => {
+                self.shared.lowering.intrinsic(self.b, id, &call.arguments).inspect(|&value| {
+                    self.frame.push(call.result, value);
+                    let state = self.state_after();
+                    self.frame.pop(call.result);
+                    self.b.append(Op::Checkpoint, &[state]);
+                })
+            }
+            Intrinsic::InvokeHandle | Intrinsic::LinkMember => return self.try_handle(target, intrinsic, call),
             Intrinsic::Box(boxing) => {
                 // Bytecode may pass any int for a smaller kind, and what `valueOf` does with that is its own affair.
                 let held = Type::declared(info.signature.parameters[0], None, self.b.world);
@@ -36,7 +45,7 @@ impl Parser<'_, '_> {
         };
         if let Some(value) = value {
             self.shared.report.decide(self.b.graph.position, "inlined", "it is an intrinsic");
-            call.results.push(self.outcome(value));
+            call.results.push(self.outcome(if call.result == JavaKind::Void { NodeId::NONE } else { value }));
         }
         Ok(value.is_some())
     }
@@ -82,7 +91,7 @@ impl Parser<'_, '_> {
         Ok(Some(NodeId::NONE))
     }
 
-    fn require(&mut self, condition: NodeId, expect: bool) -> Step {
+    pub(super) fn require(&mut self, condition: NodeId, expect: bool) -> Step {
         self.guard(condition, expect, Reason::Intrinsic, Action::Recompile)
     }
 }

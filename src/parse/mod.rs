@@ -10,6 +10,7 @@ mod checks;
 mod entry;
 mod flow;
 mod frame;
+mod handles;
 mod inlining;
 mod intrinsics;
 mod merges;

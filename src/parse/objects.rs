@@ -56,7 +56,11 @@ impl Parser<'_, '_> {
 
     pub(super) fn load_element(&mut self, kind: JavaKind) -> Step {
         let (array, index) = self.element_operands(0)?;
-        let value = self.b.append(Op::Load(Access::element(kind)), &[self.b.control, array, index]);
+        let place = self.reference_type(array).constant.zip(self.b.graph.integer(index));
+        let value = match place.and_then(|(array, index)| self.b.world.constant_element(array, index as i32)) {
+            Some(constant) => self.b.constant(constant),
+            None => self.b.append(Op::Load(Access::element(kind)), &[self.b.control, array, index]),
+        };
         self.replace_operands(2, kind, value);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::Matcher;
 use crate::codegen::lir::{Address, AddressPart, Arg, Literal, Need, Use, bytes_of};
 use crate::host::{JavaKind, Kind, RelocationTarget};
-use crate::ir::{Access, Location, NodeId, Op, Role, slot};
+use crate::ir::{Access, Location, NodeId, Nullness, Op, Role, slot};
 
 impl Matcher<'_> {
     pub(super) fn add_use(&mut self, node: NodeId, need: Need) -> u8 {
@@ -100,9 +100,13 @@ impl Matcher<'_> {
             base = Some(graph.input(sum, 0));
         }
 
+        // A raw access may have null for its base, which the heap's base must not be added to.
+        let is_object = |base: NodeId| graph.ty(base).as_reference().is_some_and(|ty| ty.nullness == Nullness::Never);
         let compression = self.machine.compression;
         match (base.map(|base| (base, self.undecoded(base))), compression) {
-            (Some((base, narrow)), Some(compression)) if narrow != self.source(base) && index.is_none() => {
+            (Some((base, narrow)), Some(compression))
+                if narrow != self.source(base) && index.is_none() && is_object(base) =>
+            {
                 address.base = compression.base.map_or(AddressPart::None, AddressPart::Reserved);
                 (address.index, address.shift) = (self.address_part(narrow), compression.shift);
             }

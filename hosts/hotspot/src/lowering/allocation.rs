@@ -1,0 +1,135 @@
+//! Allocation from the thread's buffer, whose memory is dirty.
+
+use std::sync::Arc;
+
+use seaway::asm::Code::*;
+use seaway::asm::{Assembler, Condition, address};
+use seaway::host::{ClassId, JavaKind, Kind, Reg};
+use seaway::ir::{Access, Builder, HelperEffect, NodeId, Op, Sequence, SequenceRegisters};
+use seaway::lowering::{ArrayRange, BumpAllocation, ObjectSize};
+
+use super::helper;
+use crate::session::Session;
+use crate::vm::{Klass, copy_lengths};
+
+/// Up to this size, an object is cleared by single stores.
+const UNROLLED_BYTES: i64 = 96;
+
+/// Clears from its first input up to its second, 32 bytes at a time. The VM keeps more than that spare after a buffer.
+#[derive(Debug)]
+struct Clear;
+
+impl Sequence for Clear {
+    fn name(&self) -> &str {
+        "clear"
+    }
+
+    fn result(&self) -> Option<Kind> {
+        None
+    }
+
+    fn temporaries(&self) -> usize {
+        1
+    }
+
+    fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
+        let (cursor, zero) = (registers.temporaries[0], Reg::SCRATCH);
+        asm.op2(Mov_r64_rm64, cursor, registers.inputs[0]);
+        asm.op2(Xorps_xmm_xmmm128, zero, zero);
+        let next = asm.here();
+        [0, 16].into_iter().for_each(|offset| asm.op2(Movups_xmmm128_xmm, address(cursor, None, offset), zero));
+        asm.op2(Add_rm64_imm8, cursor, 32);
+        asm.op2(Cmp_r64_rm64, cursor, registers.inputs[1]);
+        asm.jump_if(Condition::Below, next);
+    }
+}
+
+impl Session {
+    pub(super) fn allocate_instance(&self, b: &mut Builder<'_>, word: NodeId, class: Klass) -> NodeId {
+        let slow_path = |b: &mut Builder<'_>| {
+            let record = self.class_record(b, word);
+            b.call_allocator(
+                &helper("new_instance", self.stubs.new_instance, HelperEffect::Safepoint, Some(Kind::Ref)),
+                &[record],
+            )
+        };
+        // Only the VM can tell whether the thread may make an instance of a class that is still being initialized.
+        match class.instance_size().filter(|_| class.is_initialized()) {
+            Some(size) => self.bump(b, word, ObjectSize::Fixed(size), None, slow_path),
+            None => slow_path(b),
+        }
+    }
+
+    pub(super) fn allocate_array(
+        &self,
+        b: &mut Builder<'_>,
+        word: NodeId,
+        element: JavaKind,
+        length: NodeId,
+    ) -> NodeId {
+        let size = ObjectSize::Array {
+            header: self.element_offset(element) as u32,
+            shift: self.element_shift(element),
+            length,
+        };
+        self.bump(b, word, size, Some(length), |b| {
+            let record = self.class_record(b, word);
+            b.call_allocator(
+                &helper("new_array", self.stubs.new_array, HelperEffect::Safepoint, Some(Kind::Ref)),
+                &[record, length],
+            )
+        })
+    }
+
+    pub(super) fn allocate_nested_arrays(&self, b: &mut Builder<'_>, class: ClassId, lengths: NodeId) -> NodeId {
+        let (word, count, start) = (b.pure(Op::ClassConst(class), &[]), b.pure(Op::ArrayLength, &[lengths]), b.int(0));
+        let first = self.element_address(b, JavaKind::Int, ArrayRange { array: lengths, start });
+        let copy = b.call_helper(
+            &helper("copy_lengths", copy_lengths as *const () as u64, HelperEffect::Leaf, Some(Kind::Long)),
+            &[first, count],
+        );
+        let record = self.class_record(b, word);
+        b.call_allocator(
+            &helper("new_multi_array", self.stubs.new_multi_array, HelperEffect::Safepoint, Some(Kind::Ref)),
+            &[record, count, copy],
+        )
+    }
+
+    fn bump(
+        &self,
+        b: &mut Builder<'_>,
+        word: NodeId,
+        size: ObjectSize,
+        length: Option<NodeId>,
+        slow_path: impl FnOnce(&mut Builder<'_>) -> NodeId,
+    ) -> NodeId {
+        let config = self.config;
+        let bytes = size.rounded(b);
+        let initialize = |b: &mut Builder<'_>, start: NodeId| {
+            let header = match b.graph.op(word) {
+                _ if !config.has_compact_headers => b.long(config.unlocked_bit.into()),
+                Op::ClassConst(class) => b.long(self.class_of_id(class).prototype_header()),
+                _ => {
+                    let record = self.class_record(b, word);
+                    b.read(Access::immutable(JavaKind::Long, config.prototype_header), record, None)
+                }
+            };
+            b.store(Access::raw(JavaKind::Long, 0), start, None, header);
+            if let Some(bytes) = b.graph.integer(bytes).filter(|&bytes| bytes <= UNROLLED_BYTES) {
+                let (zero, is_second_word_set) = (b.long(0), length.is_some() && !config.has_compact_headers);
+                (if is_second_word_set { 16 } else { 8 }..bytes as i32)
+                    .step_by(8)
+                    .for_each(|offset| _ = b.store(Access::raw(JavaKind::Long, offset), start, None, zero));
+            } else {
+                let range = [b.with_constant(Op::Add, start, 8), b.pure(Op::Add, &[start, bytes])];
+                b.sequence(Arc::new(Clear), &range);
+            }
+            if !config.has_compact_headers {
+                b.store(Access::raw(JavaKind::Int, config.object_class), start, None, word);
+            }
+            length.inspect(|&length| _ = b.store(Access::raw(JavaKind::Int, config.array_length), start, None, length));
+        };
+        BumpAllocation { top_offset: config.allocation_top, end_offset: config.allocation_end }
+            .allocate(b, size, initialize, slow_path)
+    }
+}

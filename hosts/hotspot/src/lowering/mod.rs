@@ -1,0 +1,249 @@
+//! HotSpot's object model and conventions, as the compiler's [`Lowering`].
+
+mod allocation;
+mod barriers;
+mod builtins;
+mod exceptions;
+mod locks;
+mod sequences;
+mod subtype;
+mod unsafe_access;
+
+pub use builtins::Builtin;
+
+use seaway::asm::iced_x86::{Instruction, MemoryOperand};
+use seaway::asm::{Assembler, Code, address};
+use seaway::host::{
+    Bailout, CallingConvention, ClassId, Classes, Compression, FieldId, Isa, JavaKind, Kind, Machine, Reg, RegSet,
+    VmException,
+};
+use seaway::ir::{Access, Builder, Helper, HelperEffect, NodeId, Op};
+use seaway::lowering::{ArrayRange, FieldPlace, Lowered, Lowering, MathFunction, ReferenceStore, Sequences};
+
+use crate::install::FRAME_HEADER_BYTES;
+use crate::session::Session;
+use crate::vm::{Config, STATIC};
+
+pub const THREAD: Reg = Reg::R15;
+const HEAP_BASE: Reg = Reg::R12;
+
+pub fn machine(config: &Config, isa: Isa) -> Machine {
+    let base = (config.heap_base != 0).then_some(HEAP_BASE);
+    let (just_rax, leaf) = (RegSet::of(&[Reg::RAX]), CallingConvention::system_v());
+    Machine {
+        isa: if config.avx_level >= 2 { isa } else { Isa::Sse42 },
+        thread: THREAD,
+        // The VM's own code expects the heap base there even when it is 0.
+        reserved: RegSet::of(config.compresses_references.then_some(HEAP_BASE).as_slice()),
+        java: CallingConvention {
+            integer_arguments: vec![Reg::RSI, Reg::RDX, Reg::RCX, Reg::R8, Reg::R9, Reg::RDI],
+            float_arguments: leaf.float_arguments.clone(),
+            clobbers: RegSet::ALL,
+        },
+        call_target: Reg::RAX,
+        leaf,
+        slow_path: CallingConvention { integer_arguments: Vec::new(), float_arguments: Vec::new(), clobbers: just_rax },
+        poll_clobbers: just_rax,
+        frame_header_bytes: FRAME_HEADER_BYTES,
+        lock_slot_bytes: 8,
+        compression: config.compresses_references.then_some(Compression { base, shift: config.reference_shift }),
+        implicit_check_limit: config.has_implicit_null_checks.then_some(config.page_size as u32),
+        is_multithreaded: true,
+    }
+}
+
+pub fn in_thread(offset: i32) -> MemoryOperand {
+    address(THREAD, None, offset)
+}
+
+pub fn on_stack(offset: i32) -> MemoryOperand {
+    address(Reg::RSP, None, offset)
+}
+
+pub fn call_leaf(asm: &mut Assembler, function: u64) {
+    asm.load_immediate(Reg::R10, function as i64);
+    asm.op1(Code::Call_rm64, Reg::R10);
+}
+
+pub fn fence(asm: &mut Assembler) {
+    locked(asm, Instruction::with2(Code::Add_rm32_imm8, on_stack(-64), 0));
+}
+
+fn locked<E: std::fmt::Debug>(asm: &mut Assembler, instruction: Result<Instruction, E>) {
+    let mut instruction = instruction.expect("a valid instruction");
+    instruction.set_has_lock_prefix(true);
+    asm.instruction(&instruction);
+}
+
+fn helper(name: &'static str, address: u64, effect: HelperEffect, result: Option<Kind>) -> Helper {
+    Helper { name: name.into(), address, effect, result }
+}
+
+impl Session {
+    /// The address of the VM's record of the class with this word.
+    fn class_record(&self, b: &mut Builder<'_>, word: NodeId) -> NodeId {
+        let wide = b.zero_extend(word);
+        let shifted = b.with_constant(Op::Shl, wide, self.config.class_shift.into());
+        b.with_constant(Op::Add, shifted, self.config.class_base as i64)
+    }
+
+    fn class_word(&self, b: &mut Builder<'_>, record: NodeId) -> NodeId {
+        let offset = b.with_constant(Op::Sub, record, self.config.class_base as i64);
+        let shifted = b.with_constant(Op::Ushr, offset, self.config.class_shift.into());
+        b.pure(Op::Convert(Kind::Int), &[shifted])
+    }
+
+    fn element_shift(&self, element: JavaKind) -> u8 {
+        element.bytes(if self.config.compresses_references { 4 } else { 8 }).ilog2() as u8
+    }
+
+    /// The first element is aligned to its size, straight after the length.
+    fn element_offset(&self, element: JavaKind) -> i32 {
+        (self.config.array_length as u32 + 4).next_multiple_of(1 << self.element_shift(element)) as i32
+    }
+
+    /// The address of an element, which must be used before the next safepoint.
+    fn element_address(
+        &self,
+        b: &mut Builder<'_>,
+        element: JavaKind,
+        ArrayRange { array, start }: ArrayRange,
+    ) -> NodeId {
+        let (base, index) = (b.append(Op::AddressOf, &[array]), b.zero_extend(start));
+        let distance = b.with_constant(Op::Shl, index, self.element_shift(element).into());
+        let place = b.pure(Op::Add, &[base, distance]);
+        b.with_constant(Op::Add, place, self.element_offset(element).into())
+    }
+}
+
+impl Lowering for Session {
+    fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    fn sequences(&self) -> &dyn Sequences {
+        self
+    }
+
+    fn field_place(&self, field: FieldId) -> Lowered<FieldPlace> {
+        let field = self.fields.get(field.0);
+        if !field.is(STATIC) {
+            return Ok(FieldPlace::Instance(field.offset));
+        }
+        let mirror =
+            self.class_object(self.class_id(field.holder)).ok_or(Bailout::Unsupported("a class without a mirror"))?;
+        Ok(FieldPlace::InObject(mirror, field.offset))
+    }
+
+    fn first_element_offset(&self, element: JavaKind) -> Lowered<i32> {
+        Ok(self.element_offset(element))
+    }
+
+    fn length_offset(&self) -> Lowered<i32> {
+        Ok(self.config.array_length)
+    }
+
+    fn class_of(&self, b: &mut Builder<'_>, object: NodeId) -> Lowered {
+        if !self.config.has_compact_headers {
+            return Ok(b.read(Access::immutable(JavaKind::Int, self.config.object_class), object, None));
+        }
+        // The rest of the header changes, but these bits of its upper half do not.
+        let upper_half = b.read(Access::immutable(JavaKind::Int, 4), object, None);
+        Ok(b.with_constant(Op::Ushr, upper_half, (self.config.header_class_shift - 32).into()))
+    }
+
+    fn element_class_of(&self, b: &mut Builder<'_>, array_class: NodeId) -> Lowered {
+        let record = self.class_record(b, array_class);
+        let element = b.read(Access::immutable(JavaKind::Long, self.config.element_class), record, None);
+        Ok(self.class_word(b, element))
+    }
+
+    fn subtype_test(&self, b: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {
+        Ok(self.test_subtype(b, class, target))
+    }
+
+    fn allocate(&self, b: &mut Builder<'_>, class: ClassId, length: Option<NodeId>) -> Lowered {
+        let (word, class) = (b.pure(Op::ClassConst(class), &[]), self.class_of_id(class));
+        Ok(match class.elements().zip(length) {
+            Some(((element, _), length)) => self.allocate_array(b, word, element, length),
+            None => self.allocate_instance(b, word, class),
+        })
+    }
+
+    fn new_multi_array(&self, b: &mut Builder<'_>, class: ClassId, lengths: NodeId) -> Lowered {
+        Ok(self.allocate_nested_arrays(b, class, lengths))
+    }
+
+    fn new_exception(&self, b: &mut Builder<'_>, exception: VmException, operands: &[NodeId]) -> Lowered {
+        self.make_exception(b, exception, operands)
+    }
+
+    fn lock(&self, b: &mut Builder<'_>, object: NodeId, depth: u32) -> Lowered<()> {
+        self.change_lock(b, object, depth, true);
+        Ok(())
+    }
+
+    fn unlock(&self, b: &mut Builder<'_>, object: NodeId, depth: u32) -> Lowered<()> {
+        self.change_lock(b, object, depth, false);
+        Ok(())
+    }
+
+    fn copy_array(
+        &self,
+        b: &mut Builder<'_>,
+        element: JavaKind,
+        from: ArrayRange,
+        to: ArrayRange,
+        count: NodeId,
+    ) -> Lowered<()> {
+        let config = self.config;
+        let by_size = [config.copy_bytes, config.copy_shorts, config.copy_ints, config.copy_longs];
+        let stub = if element == JavaKind::Reference {
+            config.copy_references
+        } else {
+            by_size[usize::from(self.element_shift(element))]
+        };
+        let arguments =
+            [self.element_address(b, element, from), self.element_address(b, element, to), b.zero_extend(count)];
+        b.call_helper(&helper("arraycopy", stub, HelperEffect::HeapLeaf, None), &arguments);
+        Ok(())
+    }
+
+    fn before_store(&self, b: &mut Builder<'_>, store: ReferenceStore) {
+        self.mark_old_value(b, store);
+    }
+
+    fn after_store(&self, b: &mut Builder<'_>, store: ReferenceStore) {
+        self.mark_card(b, store);
+    }
+
+    fn checks_interface_receivers(&self) -> bool {
+        true
+    }
+
+    fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
+        let (name, address, kind) = match function {
+            MathFunction::FloatRemainder => ("frem", self.config.float_remainder, Kind::Float),
+            MathFunction::DoubleRemainder => ("drem", self.config.double_remainder, Kind::Double),
+            MathFunction::Pow => ("pow", self.config.pow, Kind::Double),
+        };
+        Ok(helper(name, address, HelperEffect::Pure, Some(kind)))
+    }
+
+    fn intrinsic(&self, b: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {
+        self.build(b, self.builtins.get(id), arguments)
+    }
+
+    fn osr_local_offset(&self, local: u16, kind: JavaKind, max_locals: u16) -> i32 {
+        8 * (i32::from(max_locals) - i32::from(local) - kind.slots() as i32)
+    }
+
+    /// The buffer has two words for each lock, the innermost first, and the object is the second.
+    fn osr_lock_offset(&self, lock: u32, count: u32, max_locals: u16) -> i32 {
+        8 * (i32::from(max_locals) + 2 * (count - 1 - lock) as i32 + 1)
+    }
+
+    fn release_osr_buffer(&self, b: &mut Builder<'_>, buffer: NodeId) {
+        b.call_helper(&helper("end_osr", self.config.end_osr, HelperEffect::Leaf, None), &[buffer]);
+    }
+}

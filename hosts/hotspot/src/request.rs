@@ -1,0 +1,110 @@
+//! One request, from the VM's question to its answer.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use seaway::Compiler;
+use seaway::host::{Bailout, CompiledMethod, Request, World};
+use seaway::ir::Graph;
+
+use crate::install::{Protocol, Stubs, install};
+use crate::lowering::{Builtin, machine};
+use crate::session::Session;
+use crate::vm::{Task, Vm};
+use crate::{Finished, Refusal, Settings, osr};
+
+/// After its code has been thrown away this often, a method is compiled without speculation.
+const MAX_DECOMPILATIONS: u32 = 40;
+/// An upper bound on the words of an interpreter frame beyond its locals, operands and locks.
+const INTERPRETER_FRAME_WORDS: usize = 16;
+
+pub struct Reply {
+    pub failure: Option<String>,
+    pub retry: bool,
+    pub inlined_bytes: u64,
+}
+
+pub fn serve(vm: Vm, settings: &Settings, task: &Task) -> Reply {
+    let start = Instant::now();
+    let mut compiler = Compiler::new(settings.compiler.clone());
+    let outcome =
+        catch_unwind(AssertUnwindSafe(|| compile(vm, settings, task, &mut compiler))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Refusal::Panic(message.unwrap_or_default().into()))
+        });
+    if let Some(observer) = &settings.on_request {
+        let method = format!(
+            "{}::{}{}",
+            task.method.holder().name().replace('/', "."),
+            task.method.name(),
+            task.method.descriptor()
+        );
+        let (time, statistics) = (start.elapsed(), compiler.statistics());
+        observer(&Finished {
+            method: &method,
+            osr_bci: task.osr_bci,
+            outcome: outcome.as_ref().copied(),
+            time,
+            statistics,
+        });
+    }
+    Reply {
+        retry: matches!(outcome, Err(Refusal::Outdated)),
+        failure: outcome.err().map(|refusal| refusal.to_string()),
+        inlined_bytes: compiler.report().parsed_bytes.saturating_sub(compiler.report().covered_bytes),
+    }
+}
+
+fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) -> Result<usize, Refusal> {
+    static SHARED: OnceLock<Result<(Protocol, Stubs), String>> = OnceLock::new();
+    let shared = SHARED
+        .get_or_init(|| Protocol::new(vm.config).and_then(|protocol| Ok((protocol, Stubs::install(vm, &protocol)?))));
+    let (protocol, stubs) = shared.as_ref().map_err(|reason| Refusal::NotInstalled(reason.clone()))?;
+    if task.is_debugged(vm.config) {
+        return Err(Refusal::Declined("a debugger is attached"));
+    }
+
+    let session = Session::new(vm, protocol, stubs, machine(vm.config, settings.isa), task.method);
+    let world = World::new(&session);
+    let speculate = session.profile(task.method).is_none_or(|profile| profile.decompilations < MAX_DECOMPILATIONS);
+    let request = Request { method: session.method_id(task.method), osr_bci: task.osr_bci, speculate };
+    let method = world.method(request.method);
+    if settings.method_filter.as_ref().is_some_and(|allows| !allows(&method.name, &method.descriptor)) {
+        return Err(Refusal::Declined("the options exclude it"));
+    }
+    if Builtin::of(vm.config, task.method, &task.method.holder().name(), &task.method.name(), &method.descriptor)
+        .is_some_and(Builtin::has_misleading_bytecode)
+    {
+        return Err(Refusal::Declined("its bytecode is not what it does, so it is compiled only into its callers"));
+    }
+    if let Some((bci, code)) = task.osr_bci.zip(method.code.as_ref())
+        && osr::operands_at(&session, code, bci) != Some(0)
+    {
+        return Err(Bailout::OsrDeclined("operands are on the stack").into());
+    }
+
+    loop {
+        let mut observer = |phase: &'static str, compilation: &seaway::pipeline::Compilation<'_>| {
+            settings.on_phase.iter().for_each(|observer| observer(phase, compilation))
+        };
+        let code = compiler
+            .run(&world, &session, Graph::new(request), &mut observer)?
+            .ok_or(Refusal::Declined("the pipeline emits no code"))?;
+        // Deoptimization does not check for overflow, so the prologue must. Few methods need more than it allows for.
+        let needed = interpreter_frame_bytes(&session, &code);
+        if needed <= session.interpreter_frame_bytes.replace(needed) {
+            return install(&session, task, &code).map(|()| code.code.len());
+        }
+    }
+}
+
+fn interpreter_frame_bytes(session: &Session, code: &CompiledMethod) -> u32 {
+    let words = |frame: &seaway::host::DeoptFrame| {
+        frame.locals.len()
+            + usize::from(session.method_of(frame.method).max_stack())
+            + 2 * frame.locks.len()
+            + INTERPRETER_FRAME_WORDS
+    };
+    code.states.iter().map(|state| 8 * state.frames.iter().map(words).sum::<usize>() as u32).max().unwrap_or(0)
+}
