@@ -46,26 +46,41 @@ pub struct Jdk {
 impl Jdk {
     /// The first that fits of `$JAVA_HOME`, each `java` on the `PATH`, and the JDKs in the usual folders.
     pub fn find() -> Result<Self, JdkError> {
+        Self::candidates().find_map(|home| Self::at(&home).ok()).ok_or(JdkError::NotFound)
+    }
+
+    /// The folder of the first that can [run programs](Self::is_runtime), in the order of [`Self::find`].
+    pub fn find_runtime() -> Result<PathBuf, JdkError> {
+        Self::candidates().find(|home| Self::is_runtime(home)).ok_or(JdkError::NotFound)
+    }
+
+    fn candidates() -> impl Iterator<Item = PathBuf> {
         let path = env::var_os("PATH").unwrap_or_default();
-        let on_path = env::split_paths(&path)
+        let on_path = Vec::from_iter(env::split_paths(&path))
+            .into_iter()
             .filter_map(|folder| Some(executable(&folder, "java").canonicalize().ok()?.parent()?.parent()?.to_owned()));
         let user_home = env::home_dir().unwrap_or_default();
-        let installed = USUAL_FOLDERS.iter().flat_map(|folder| {
+        let installed = USUAL_FOLDERS.iter().flat_map(move |folder| {
             let entries = user_home.join(folder).read_dir().into_iter().flatten().flatten();
             let mut homes: Vec<_> =
                 entries.flat_map(|entry| [entry.path(), entry.path().join("Contents/Home")]).collect();
             homes.sort();
             homes
         });
-        let mut homes = env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(on_path).chain(installed);
-        homes.find_map(|home| Self::at(&home).ok()).ok_or(JdkError::NotFound)
+        env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(on_path).chain(installed)
+    }
+
+    /// Whether this folder has a `java` of the right release. It may lack `javac`, as a JRE or a linked image does.
+    pub fn is_runtime(home: &Path) -> bool {
+        let jdk = Self { home: home.to_owned() };
+        let feature = jdk.version().and_then(|version| version.split(['.', '-']).next()?.parse().ok());
+        feature == Some(FEATURE_VERSION) && jdk.image().is_file()
     }
 
     /// The JDK in this folder.
     pub fn at(home: &Path) -> Result<Self, JdkError> {
         let jdk = Self { home: home.to_owned() };
-        let feature = jdk.version().and_then(|version| version.split(['.', '-']).next()?.parse().ok());
-        let fits = feature == Some(FEATURE_VERSION) && jdk.image().is_file() && jdk.tool("javac").is_file();
+        let fits = Self::is_runtime(home) && jdk.tool("javac").is_file();
         if fits { Ok(jdk) } else { Err(JdkError::Unfit(jdk.home)) }
     }
 

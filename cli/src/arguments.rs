@@ -33,6 +33,10 @@ pub struct CommandLine {
 pub enum Command {
     /// Run a program in the embedded VM
     Run(Run),
+    /// Run a program in a JDK 25, with Seaway in the place of C2
+    Java(Java),
+    /// Print the flags that put Seaway into any `java`, for JAVA_TOOL_OPTIONS
+    JavaFlags,
     /// Compile methods without running anything
     Compile(Compile),
     /// Run test files of IR, Java source or assembler text
@@ -74,9 +78,9 @@ pub struct Options {
     /// Use no newer instructions than these [default: the processor's]
     #[arg(long)]
     isa: Option<IsaName>,
-    /// The JDK 25 that compiles sources and has the classes for `compile`
+    /// The JDK 25 that runs `java`, compiles sources and has the classes for `compile`
     #[arg(long, value_name = "DIR")]
-    jdk: Option<PathBuf>,
+    pub jdk: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -146,6 +150,17 @@ pub struct Run {
     pub program: Vec<OsString>,
     #[command(flatten, next_help_heading = "Compiler options")]
     options: Options,
+}
+
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct Java {
+    /// Exactly what `java` takes
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "JAVA-ARGUMENTS")]
+    pub arguments: Vec<OsString>,
+    /// Seaway's own options as they were typed.
+    #[arg(skip)]
+    pub option_words: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -230,8 +245,15 @@ impl CommandLine {
                 run.program = words.split_off(words.len() - run.program.len());
                 line.options.extend(take(&mut run.options));
             }
+            Command::Java(java) => {
+                let mut first = words.len() - java.arguments.len();
+                // The parser drops a leading `--`.
+                first -= usize::from(words[first - 1] == "--");
+                java.arguments = words.split_off(first);
+                java.option_words.extend_from_slice(&words[after_name..first - 1]);
+            }
             Command::Compile(compile) => line.options.extend(take(&mut compile.options)),
-            Command::Test { .. } | Command::Phases | Command::Env => {}
+            Command::JavaFlags | Command::Test { .. } | Command::Phases | Command::Env => {}
         }
         line
     }

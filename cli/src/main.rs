@@ -1,54 +1,14 @@
-//! The `seaway` command.
+//! The `seaway` executable, which is also the shared library that HotSpot loads (see `build.rs`).
+//!
+//! Keep all logic out of this crate, and link-time optimization off: thread-locals that are compiled as part of an
+//! executable do not work in a shared library.
 
-#![forbid(unsafe_code)]
+/// The linker names no program loader in a shared library, and the kernel starts none without.
+#[cfg(serves_hotspot)]
+#[used]
+#[unsafe(link_section = ".interp")]
+static LOADER: [u8; 28] = *b"/lib64/ld-linux-x86-64.so.2\0";
 
-mod arguments;
-mod compile;
-mod describe;
-mod dump;
-mod input;
-mod panics;
-mod pattern;
-mod run;
-mod statistics;
-mod test;
-
-use std::fmt::Display;
-use std::io::{self, Write};
-use std::process::ExitCode;
-
-use crate::arguments::{Command, CommandLine};
-
-/// What a shell reports for a process that wrote to a closed pipe.
-const BROKEN_PIPE_STATUS: u8 = 128 + 13;
-
-fn main() -> ExitCode {
-    let CommandLine { options, command } = CommandLine::from_environment();
-    let outcome = match command {
-        Command::Run(arguments) => run::run(arguments, &options),
-        Command::Compile(arguments) => compile::compile(&arguments, &options),
-        Command::Test { paths } => test::test(&paths),
-        Command::Phases => describe::phases(&options),
-        Command::Env => describe::environment(&options),
-    };
-    outcome.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return BROKEN_PIPE_STATUS.into();
-        }
-        note(format_args!("seaway: {}", one_line(&error)));
-        ExitCode::FAILURE
-    })
-}
-
-/// An error and its causes, without those that it already quotes.
-fn one_line(error: &anyhow::Error) -> String {
-    let messages = error.chain().map(ToString::to_string);
-    messages
-        .reduce(|line, cause| if line.ends_with(&cause) { line } else { format!("{line}: {cause}") })
-        .unwrap_or_default()
-}
-
-/// Writes a line to stderr. If that is closed, there is nobody to tell.
-fn note(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+fn main() -> std::process::ExitCode {
+    seaway_cli::main()
 }

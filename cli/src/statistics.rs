@@ -21,7 +21,10 @@ pub fn cannot_write(path: &Path) -> String {
 
 impl<'a> StatisticsFile<'a> {
     pub fn create(options: &'a Options) -> Result<Self> {
-        let Some(path) = options.stats.as_deref() else { return Ok(Self(None)) };
+        options.stats.as_deref().map_or(Ok(Self(None)), Self::at)
+    }
+
+    pub fn at(path: &'a Path) -> Result<Self> {
         Ok(Self(Some((File::create(path).with_context(|| cannot_write(path))?, path))))
     }
 

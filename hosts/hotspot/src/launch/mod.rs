@@ -1,0 +1,148 @@
+//! Starts a stock `java` that loads the running executable as its top-tier compiler.
+//!
+//! The executable must be linked so that it is also a shared library, and export a `JNI_CreateJavaVM` that calls
+//! [`create_java_vm`](crate::create_java_vm).
+
+mod link;
+mod syntax;
+mod vm_options;
+
+use std::env;
+use std::ffi::OsString;
+
+use vm_options::VmOptions;
+
+/// Why a program has to run on the JDK's own compilers.
+#[derive(Debug, thiserror::Error)]
+pub enum Unsupported {
+    /// The VM is given this option.
+    #[error("{0} is not supported")]
+    Option(String),
+    /// The VM could not be told where the library is.
+    #[error("cannot make a link to the compiler in {0}: {1}")]
+    Link(std::path::PathBuf, std::io::Error),
+}
+
+/// The switches that must not have these values.
+const UNSUPPORTED_SWITCHES: [(&str, bool); 10] = [
+    ("UseZGC", true),
+    ("UseShenandoahGC", true),
+    ("UseEpsilonGC", true),
+    ("UseCompressedClassPointers", false),
+    ("PreserveFramePointer", true),
+    ("ReduceInitialCardMarks", false),
+    ("UseAPX", true),
+    ("UseJVMCICompiler", false),
+    ("EnableJVMCI", false),
+    ("UseJVMCINativeLibrary", false),
+];
+
+/// The numbers that must keep these values, which are their defaults.
+const REQUIRED_NUMBERS: [(&str, u64); 3] =
+    [("LockingMode", 2), ("ObjectAlignmentInBytes", 8), ("DiagnoseSyncOnValueBasedClasses", 0)];
+
+/// What these are under C2. With JVMCI's defaults, profiled code is slower and an AOT cache is rejected.
+const PROFILE_NUMBERS: [(&str, u64); 2] = [("TypeProfileWidth", 2), ("TypeProfileLevel", 111)];
+
+/// The flags to put before the `arguments` of `java`, whose environment will be that of this process. There are none if
+/// the VM will only interpret.
+pub fn flags_for(arguments: &[OsString]) -> Result<Vec<OsString>, Unsupported> {
+    let (before, all) = VmOptions::read(arguments, |name| env::var_os(name));
+    if all.only_interprets() {
+        return Ok(Vec::new());
+    }
+    match unsupported_option(&all) {
+        Some(option) => Err(Unsupported::Option(option)),
+        None => flags_after(&before),
+    }
+}
+
+/// The flags that make any `java` of release 25 load this executable. They hold until it is moved.
+pub fn flags() -> Result<Vec<OsString>, Unsupported> {
+    flags_after(&VmOptions::default())
+}
+
+/// The flags, such that they undo none of the options that the VM reads `before` them.
+fn flags_after(before: &VmOptions) -> Result<Vec<OsString>, Unsupported> {
+    let mut library = OsString::from("-XX:JVMCILibPath=");
+    library.push(link::folder()?);
+    // Spelling out +EnableJVMCI, which is implied, would turn off the archived module graph and slow the start.
+    let switches = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler", "-XX:+UseJVMCINativeLibrary"];
+    let mut flags = Vec::from(switches.map(OsString::from));
+    flags.push(library);
+    if before.switch("UnlockExperimentalVMOptions") != Some(true) {
+        flags.push("-XX:-UnlockExperimentalVMOptions".into());
+    }
+    let unset = PROFILE_NUMBERS.iter().filter(|(name, _)| before.number(name).is_none());
+    flags.extend(unset.map(|(name, value)| format!("-XX:{name}={value}").into()));
+    Ok(flags)
+}
+
+fn unsupported_option(options: &VmOptions) -> Option<String> {
+    let switch = UNSUPPORTED_SWITCHES.iter().find(|&&(name, value)| options.switch(name) == Some(value));
+    let number = REQUIRED_NUMBERS.iter().find_map(|&(name, required)| {
+        options.number(name).filter(|&value| value != required).map(|value| format!("-XX:{name}={value}"))
+    });
+    switch
+        .map(|&(name, value)| format!("-XX:{}{name}", if value { '+' } else { '-' }))
+        .or(number)
+        .or_else(|| options.has_debugger().then(|| "the JDWP debugger agent".into()))
+}
+
+/// Has `handler` called when the VM ends in an orderly way, which includes `Runtime.halt` and `SIGTERM`. Compiler
+/// threads may still be running then. Gives whether there was room for it.
+pub fn at_vm_exit(handler: extern "C" fn()) -> bool {
+    // SAFETY: The VM never unloads its compiler, so the function stays mapped.
+    unsafe { libc::atexit(handler) == 0 }
+}
+
+/// Ends the process from any thread. Unlike `exit`, it destroys nothing that the VM's other threads are using.
+pub fn end_vm(status: u8) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status.into()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(line: &str) -> VmOptions {
+        VmOptions::read(&line.split(' ').map(OsString::from).collect::<Vec<_>>(), |_| None).1
+    }
+
+    #[test]
+    fn the_last_value_of_a_flag_decides() {
+        for (line, expected) in [
+            ("-XX:+UseZGC Main", Some("-XX:+UseZGC")),
+            ("-XX:+UseZGC -XX:-UseZGC", None),
+            ("-XX:+EnableJVMCI -XX:-EnableJVMCI", Some("-XX:-EnableJVMCI")),
+            ("-XX:LockingMode=1 -XX:LockingMode=0x2", None),
+            ("-XX:ObjectAlignmentInBytes=0x10", Some("-XX:ObjectAlignmentInBytes=16")),
+            ("-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:+UseZGCs -Dx=-XX:+UseZGC", None),
+            ("-agentlib:jdwp=help", Some("the JDWP debugger agent")),
+            ("-Xrunjdwp:help", Some("the JDWP debugger agent")),
+            ("-agentpath:/jdk/lib/libjdwp.so=help", Some("the JDWP debugger agent")),
+            ("-agentlib:jdwpx -agentpath:/a.so=libjdwp.so", None),
+        ] {
+            assert_eq!(unsupported_option(&options(line)).as_deref(), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn options_end_at_the_program() {
+        for (line, is_seen) in [
+            ("-cp a --add-opens b -Xint Main", true),
+            ("-jar -Xint a.jar", true),
+            ("-Xcomp -Xint", true),
+            ("-XX:TieredStopAtLevel=0", true),
+            ("-Xint -Xmixed", false),
+            ("Main -Xint", false),
+            ("-jar a.jar -Xint", false),
+            ("-m a/b -Xint", false),
+            ("--module=a/b -Xint", false),
+            ("--source 25 script -Xint", false),
+        ] {
+            assert_eq!(options(line).only_interprets(), is_seen, "{line}");
+        }
+    }
+}
