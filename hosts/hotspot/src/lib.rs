@@ -1,7 +1,7 @@
 //! Seaway in the place of C2 in a stock JDK 25.
 //!
 //! HotSpot loads the program that links this crate as its JVMCI compiler library, takes it for a second Java VM, and
-//! sends it each method that reaches the top tier. `vm` holds that protocol, and all of the crate's `unsafe` code.
+//! sends it each method that reaches the top tier. `vm` holds that protocol behind safe types.
 
 #![deny(unsafe_code)]
 
@@ -11,6 +11,7 @@ mod api;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod install;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[allow(unsafe_code)]
 pub mod launch;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod lowering;
