@@ -100,7 +100,7 @@ fn write_value(stream: &mut Stream, session: &Session, value: Value) {
             .u8(tag(kind, [p.number_in_register, p.reference_in_register, p.narrow_in_register]))
             .register(register),
         Value::Stored(Place::Stack(offset), kind) => {
-            stream.u8(tag(kind, [p.number_on_stack, p.reference_on_stack, p.narrow_on_stack])).i32(offset as i32).u8(0)
+            stream.u8(tag(kind, [p.number_on_stack, p.reference_on_stack, p.narrow_on_stack])).stack_slot(offset)
         }
     };
 }

@@ -64,9 +64,9 @@ protocol! {
     number_in_register = "REGISTER_PRIMITIVE",
     reference_in_register = "REGISTER_OOP",
     narrow_in_register = "REGISTER_NARROW_OOP",
-    number_on_stack = "STACK_SLOT4_PRIMITIVE",
-    reference_on_stack = "STACK_SLOT4_OOP",
-    narrow_on_stack = "STACK_SLOT4_NARROW_OOP",
+    number_on_stack = "STACK_SLOT_PRIMITIVE",
+    reference_on_stack = "STACK_SLOT_OOP",
+    narrow_on_stack = "STACK_SLOT_NARROW_OOP",
     unverified_entry = "UNVERIFIED_ENTRY",
     verified_entry = "VERIFIED_ENTRY",
     osr_entry = "OSR_ENTRY",
@@ -141,6 +141,12 @@ impl Stream {
     pub fn count(&mut self, value: usize) -> &mut Self {
         self.has_overflowed |= value > u16::MAX.into();
         self.bytes(&(value as u16).to_le_bytes())
+    }
+
+    /// An offset from `rsp`. The VM has a wider form, but takes a compressed reference there for a full one.
+    pub fn stack_slot(&mut self, offset: u32) -> &mut Self {
+        self.has_overflowed |= i16::try_from(offset).is_err();
+        self.count(offset as usize).u8(0)
     }
 
     /// The VM leaves room for 32 general registers.
