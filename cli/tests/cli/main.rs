@@ -3,5 +3,7 @@
 mod bad_input;
 mod cases;
 mod compile;
+#[cfg(serves_hotspot)]
+mod java;
 mod run;
 mod support;

@@ -67,7 +67,11 @@ impl Folder {
     /// The command with these arguments, split as by a shell.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_seaway"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.0).env_remove("SEAWAY_OPTIONS");
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.0);
+        for variable in ["SEAWAY_OPTIONS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+            command.env_remove(variable);
+        }
+        command.env("XDG_CACHE_HOME", self.path("cache"));
         command
     }
 
