@@ -29,6 +29,8 @@ impl VReg {
 pub enum Literal {
     Bits(i64),
     Relocated(RelocationTarget),
+    /// What is in a reserved register. The VM may change that at a safepoint, so no copy outlives one.
+    Reserved(Reg),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,8 +115,6 @@ pub enum Form {
     ReceiveFromStack(u32),
     /// r = a.
     Copy,
-    /// r = this reserved register.
-    CopyReserved(Reg),
     /// `code r, a`.
     Unary(Code),
     /// `code r, a`, for a code that writes only part of r and would wait for the rest.

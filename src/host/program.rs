@@ -89,6 +89,8 @@ pub enum InlineHint {
     Always,
     /// Never inline.
     Never,
+    /// The bytecode is not what the method does. It is never inlined, and is compiled as its [`Intrinsic::Host`].
+    Misleading,
 }
 
 /// A method whose meaning the compiler knows. Numeric ones take their kinds from the method's signature.

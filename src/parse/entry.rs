@@ -3,7 +3,7 @@
 use bitvec::bitvec;
 
 use super::{Callers, Flow, Frame, Outcome, Parser, Shared};
-use crate::host::{Bailout, Constant, JavaKind, Kind, MethodId, MethodInfo, Resume, World};
+use crate::host::{Bailout, Constant, InlineHint, Intrinsic, JavaKind, Kind, MethodId, MethodInfo, Resume, World};
 use crate::ir::{Access, Builder, Graph, NodeId, Op, RefType, Type};
 use crate::lowering::Lowering;
 use crate::report::Report;
@@ -32,7 +32,9 @@ pub fn parse<'a>(
         parser.enter_root()?
     }
     let own_lock = parser.frame.locks.first().copied().filter(|_| info.is_synchronized);
-    parser.parse_blocks()?;
+    if !parser.build_as_intrinsic()? {
+        parser.parse_blocks()?;
+    }
 
     let (returns, throws) = (std::mem::take(&mut parser.returns), std::mem::take(&mut parser.throws));
     let unwind = (!throws.is_empty()).then(|| (Op::Unwind, parser.merge_outcomes(&throws)));
@@ -81,17 +83,33 @@ impl Parser<'_, '_> {
         Ok(Some(object))
     }
 
-    fn enter_root(&mut self) -> Result<(), Bailout> {
+    fn parameters(&mut self) -> Vec<NodeId> {
         let parameter = |(index, (_, ty)): (u32, (JavaKind, Type))| {
             (Op::Parameter { index, kind: ty.kind().expect("no void parameter") }, ty)
         };
         let parameters = (0..).zip(argument_types(self.method, self.info, self.b.world)).map(parameter);
-        let arguments: Vec<_> = parameters.map(|(op, ty)| self.b.pure_typed(op, &[NodeId::START], ty)).collect();
+        parameters.map(|(op, ty)| self.b.pure_typed(op, &[NodeId::START], ty)).collect()
+    }
+
+    fn enter_root(&mut self) -> Result<(), Bailout> {
+        let arguments = self.parameters();
         if self.enter(&arguments)?.is_none() {
             let state = self.state_after();
             self.b.graph.set_input(NodeId::START, 0, state);
         }
         Ok(())
+    }
+
+    /// Builds the method itself as the host's intrinsic, if its bytecode is not to be used.
+    fn build_as_intrinsic(&mut self) -> Result<bool, Bailout> {
+        let (Some(Intrinsic::Host(id)), InlineHint::Misleading) = (self.info.intrinsic, self.info.inlining) else {
+            return Ok(false);
+        };
+        let arguments = self.parameters();
+        let value =
+            self.shared.lowering.intrinsic(self.b, id, &arguments).ok_or(Bailout::Unsupported("this intrinsic"))?;
+        self.returns.push(self.outcome(value));
+        Ok(true)
     }
 
     /// Copies the interpreter's live locals and its locks out of the OSR buffer, which the collector cannot see.

@@ -50,7 +50,7 @@ impl Parser<'_, '_> {
         });
         let recursion = scopes.filter(|&scope| graph.scopes[scope as usize].method == target).count();
         match info.inlining {
-            InlineHint::Never => Err("the host forbids it"),
+            InlineHint::Never | InlineHint::Misleading => Err("the host forbids it"),
             InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH && recursion <= MAX_FORCED_RECURSION => {
                 Ok("the host asks for it")
             }

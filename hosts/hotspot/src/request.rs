@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use seaway::Compiler;
-use seaway::host::{Bailout, CompiledMethod, Request, World};
+use seaway::host::{Bailout, CompiledMethod, InlineHint, Request, World};
 use seaway::ir::Graph;
 
 use crate::install::{Protocol, Stubs, install};
-use crate::lowering::{Builtin, machine};
+use crate::lowering::machine;
 use crate::session::Session;
 use crate::vm::{Task, Vm};
 use crate::{Finished, Refusal, Settings, osr};
@@ -73,10 +73,9 @@ fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) ->
     if settings.method_filter.as_ref().is_some_and(|allows| !allows(&method.name, &method.descriptor)) {
         return Err(Refusal::Declined("the options exclude it"));
     }
-    if Builtin::of(vm.config, task.method, &task.method.holder().name(), &task.method.name(), &method.descriptor)
-        .is_some_and(Builtin::has_misleading_bytecode)
-    {
-        return Err(Refusal::Declined("its bytecode is not what it does, so it is compiled only into its callers"));
+    // `Object.<init>` is compiled on the bet that the object has no finalizer. C1 knows how to register one.
+    if method.inlining == InlineHint::Misleading && !(speculate && session.failed.is_empty()) {
+        return Err(Refusal::Declined("it has met what its intrinsic leaves to the VM"));
     }
     if let Some((bci, code)) = task.osr_bci.zip(method.code.as_ref())
         && osr::operands_at(&session, code, bci) != Some(0)

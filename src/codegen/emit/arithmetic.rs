@@ -22,7 +22,6 @@ impl<'a> Emitter<'a> {
                 );
             }
             Form::Copy => self.copy(placed, 0, to),
-            Form::CopyReserved(register) => self.asm.op2(Code::Mov_r64_rm64, to, register),
             Form::Unary(code) => {
                 let source = self.operand(placed, 0);
                 self.may_fault_here(placed);

@@ -160,7 +160,7 @@ impl<'a> Emitter<'a> {
                 Location::Literal => {
                     match self.lir.values[placed.inst.uses[usize::from(index)].value.index()].literal {
                         Some(Literal::Bits(bits)) => Operand::Data(self.asm.constant(bits as u128, 8)),
-                        _ => unreachable!("a relocated constant is always given a register"),
+                        _ => unreachable!("any other literal is given a register"),
                     }
                 }
             },

@@ -58,6 +58,7 @@ impl Emitter<'_> {
             (Literal::Bits(bits), kind) => {
                 self.asm.load_immediate(to, if kind.is_wide() { bits } else { i64::from(bits as u32) })
             }
+            (Literal::Reserved(register), _) => self.asm.op2(Code::Mov_r64_rm64, to, register),
             (Literal::Relocated(target @ RelocationTarget::Object(_)), _) => {
                 self.asm.op2(Code::Mov_r64_imm64, to, Operand::Relocated(target))
             }
@@ -77,7 +78,7 @@ impl Emitter<'_> {
                 self.asm.op2(Code::Movsd_xmm_xmmm64, SCRATCH, data);
                 self.asm.op2(Code::Movsd_xmmm64_xmm, slot(to), SCRATCH);
             }
-            (Literal::Relocated(_), _) => {
+            _ => {
                 self.asm.op2(Code::Movq_xmm_rm64, SCRATCH, Reg::RAX);
                 self.load_literal(value, Reg::RAX);
                 self.asm.op2(Code::Mov_rm64_r64, slot(to), Reg::RAX);

@@ -136,8 +136,7 @@ impl Matcher<'_> {
         match op {
             Op::Start | Op::Region | Op::Loop | Op::IfTrue | Op::IfFalse | Op::Case(_) | Op::Fence(Fence::Compiler) => {
             }
-            Op::Phi(_) | Op::Parameter { .. } | Op::Const(_) | Op::NarrowConst(_) | Op::ClassConst(_) => {}
-            Op::Thread => self.define(Form::CopyReserved(self.machine.thread), &[]),
+            Op::Phi(_) | Op::Parameter { .. } | Op::Thread | Op::Const(_) | Op::NarrowConst(_) | Op::ClassConst(_) => {}
             Op::Returned | Op::Thrown => {
                 self.define_in(CallingConvention::result(graph.kind(node)), Form::Receive, &[])
             }
@@ -252,6 +251,7 @@ impl Matcher<'_> {
             Op::Const(Constant::Null) | Op::NarrowConst(None) => Literal::Bits(0),
             Op::Const(Constant::Object(object)) => Literal::Relocated(RelocationTarget::Object(object)),
             Op::NarrowConst(Some(object)) => Literal::Relocated(RelocationTarget::NarrowObject(object)),
+            Op::Thread => Literal::Reserved(self.machine.thread),
             Op::ClassConst(class) => Literal::Relocated(RelocationTarget::Class(class)),
             _ => return None,
         })

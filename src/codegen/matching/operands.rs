@@ -34,8 +34,9 @@ impl Matcher<'_> {
     }
 
     pub(super) fn any_as(&mut self, node: NodeId, bytes: u8) -> Arg {
-        let is_relocated = matches!(self.literal(self.source(node)), Some(Literal::Relocated(_)));
-        Arg::Use { index: self.add_use(node, if is_relocated { Need::Register } else { Need::Any }), bytes }
+        let needs_register =
+            self.literal(self.source(node)).is_some_and(|literal| !matches!(literal, Literal::Bits(_)));
+        Arg::Use { index: self.add_use(node, if needs_register { Need::Register } else { Need::Any }), bytes }
     }
 
     /// Like [`Matcher::any`], but a load is folded in.
@@ -47,7 +48,7 @@ impl Matcher<'_> {
     pub(super) fn immediate(&self, node: NodeId) -> Option<Arg> {
         match self.literal(node).filter(|_| !self.graph.kind(node).is_float())? {
             Literal::Bits(bits) => i32::try_from(bits).ok().map(Arg::Immediate),
-            Literal::Relocated(RelocationTarget::Object(_)) => None,
+            Literal::Relocated(RelocationTarget::Object(_)) | Literal::Reserved(_) => None,
             Literal::Relocated(target) => Some(Arg::Relocated(target)),
         }
     }

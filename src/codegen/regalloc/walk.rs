@@ -226,11 +226,11 @@ impl Walk<'_> {
         }
     }
 
-    /// Notes where each live reference is. Literal ones leave their registers instead.
+    /// Notes where each live reference is. Literals, which the VM may move or change, leave their registers instead.
     fn record_roots(&mut self, state: &[VReg]) -> Range<u32> {
         let lir = self.lir;
         for (register, value) in { self.registers }.iter() {
-            if lir.is_literal(value) && lir.kind(value).is_reference() {
+            if lir.is_literal(value) {
                 self.release(register);
             }
         }

@@ -19,10 +19,11 @@ impl Methods for Session {
             handlers: method.handlers(),
         });
         let builtin = Builtin::of(self.config, method, &class, &name, &descriptor);
-        let is_special = builtin.is_some_and(Builtin::has_misleading_bytecode)
-            || method.has_flag(self.config.changes_thread | self.config.uses_reserved_stack)
-            || method.has_breakpoints();
-        let inlining = if code.is_none() || is_special || method.must_not_inline() {
+        let is_special =
+            method.has_flag(self.config.changes_thread | self.config.uses_reserved_stack) || method.has_breakpoints();
+        let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) {
+            InlineHint::Misleading
+        } else if code.is_none() || is_special || method.must_not_inline() {
             InlineHint::Never
         } else if method.must_inline() {
             InlineHint::Always

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use seaway::asm::{Assembler, Code};
-use seaway::host::{Action, Classes, Constant, JavaKind, Kind, Reason};
+use seaway::host::{Action, JavaKind, Kind, Reason};
 use seaway::ir::{
     Access, Builder, Cond, Fence, HelperEffect, NodeId, Op, Probability, RefType, Sequence, SequenceRegisters, Type,
 };
@@ -33,6 +33,11 @@ pub enum Builtin {
     NewArray,
     IsInstance,
     IsAssignableFrom,
+    GetLength,
+    AllocateInstance,
+    GetSuperclass,
+    IsHidden,
+    AccessFlags,
     /// The thread in the handle at this offset.
     Thread(i32),
     /// The clock with the function at this address.
@@ -65,6 +70,11 @@ impl Builtin {
             ("Object", "hashCode") | ("System", "identityHashCode") => Self::IdentityHash,
             ("Object", "clone") => Self::Clone,
             ("Array", "newArray") => Self::NewArray,
+            ("Array", "getLength") => Self::GetLength,
+            ("Unsafe", "allocateInstance") => Self::AllocateInstance,
+            ("Class", "getSuperclass") => Self::GetSuperclass,
+            ("Class", "isHidden") => Self::IsHidden,
+            ("Reflection", "getClassAccessFlags") => Self::AccessFlags,
             ("Class", "isInstance") => Self::IsInstance,
             ("Class", "isAssignableFrom") => Self::IsAssignableFrom,
             ("Thread", "currentThread") => Self::Thread(config.current_thread),
@@ -111,21 +121,21 @@ impl Sequence for Bare {
     }
 }
 
-fn type_of(b: &Builder<'_>, node: NodeId) -> RefType {
+pub(super) fn type_of(b: &Builder<'_>, node: NodeId) -> RefType {
     *b.graph.ty(node).as_reference().unwrap_or(&RefType::ANY)
 }
 
 /// Whether the bet that this call needs no more than its builtin is still open.
-fn may_bet(b: &Builder<'_>) -> Option<()> {
+pub(super) fn may_bet(b: &Builder<'_>) -> Option<()> {
     (b.graph.request.speculate && !b.world.has_failed(b.trap(Reason::Intrinsic, Action::Recompile).speculation))
         .then_some(())
 }
 
-fn bet(b: &mut Builder<'_>, condition: NodeId, expect: bool) {
+pub(super) fn bet(b: &mut Builder<'_>, condition: NodeId, expect: bool) {
     b.guard(condition, expect, b.trap(Reason::Intrinsic, Action::Recompile));
 }
 
-fn bet_non_null(b: &mut Builder<'_>, object: NodeId) -> NodeId {
+pub(super) fn bet_non_null(b: &mut Builder<'_>, object: NodeId) -> NodeId {
     let is_null = b.is_null(object);
     bet(b, is_null, false);
     b.cast(object, Type::Ref(RefType::NON_NULL))
@@ -182,23 +192,29 @@ impl Session {
                 let object = b.load(Access::raw(JavaKind::Reference, 0), handle, None);
                 b.cast(object, Type::Ref(RefType::NON_NULL))
             }
-            Builtin::GetClass => match type_of(b, first).exact_class() {
-                Some(class) => b.constant(Constant::Object(b.world.class_object(class)?)),
-                None => {
-                    let mirror_class = self.class_id(self.vm.class_named("Ljava/lang/Class;", None)?);
-                    let word = b.pure(Op::ClassOf, &[first]);
-                    let record = self.class_record(b, word);
-                    let handle = b.read(Access::immutable(JavaKind::Long, config.class_mirror), record, None);
-                    let read = Op::Read(Access::immutable(JavaKind::Reference, 0));
-                    b.pure_typed(
-                        read,
-                        &[NodeId::NONE, NodeId::NONE, handle, NodeId::NONE],
-                        Type::Ref(RefType::exactly(mirror_class)),
-                    )
-                }
-            },
+            Builtin::GetClass => self.class_object_of(b, first)?,
             Builtin::IdentityHash => zero_if_null(b, first, |b, object| self.identity_hash(b, object)),
-            Builtin::Clone => self.clone_array(b, first)?,
+            Builtin::Clone => self.clone_array(b, first).or_else(|| self.clone_instance(b, first))?,
+            Builtin::GetLength => self.array_length(b, first)?,
+            Builtin::AllocateInstance => {
+                let class = self
+                    .known_class(b, arguments[1])
+                    .filter(|class| class.is_initialized() && class.instance_size().is_some())?;
+                b.append(Op::Allocate(self.class_id(class)), &[NodeId::NONE, NodeId::NONE])
+            }
+            Builtin::GetSuperclass => self.superclass(b, first)?,
+            Builtin::IsHidden => {
+                let bit = self.class_bits(
+                    b,
+                    first,
+                    Access::immutable(JavaKind::Byte, config.class_flags),
+                    config.is_hidden.into(),
+                )?;
+                b.with_constant(Op::Ushr, bit, config.is_hidden.trailing_zeros().into())
+            }
+            Builtin::AccessFlags => {
+                self.class_bits(b, first, Access::immutable(JavaKind::Char, config.class_access), 0x7fff)?
+            }
             Builtin::NewArray => self.new_array(b, first, arguments[1])?,
             Builtin::IsInstance => {
                 let target = self.mirrored(b, first)?;
@@ -214,82 +230,5 @@ impl Session {
                 b.pure(Op::SubTypeCheck, &classes)
             }
         })
-    }
-
-    fn check_no_finalizer(&self, b: &mut Builder<'_>, object: NodeId) -> Option<NodeId> {
-        if let Some(class) = type_of(b, object).exact_class() {
-            return (!self.class_of_id(class).has_flag(self.config.has_finalizer)).then_some(NodeId::NONE);
-        }
-        may_bet(b)?;
-        let word = b.pure(Op::ClassOf, &[object]);
-        let record = self.class_record(b, word);
-        let flags = b.read(Access::immutable(JavaKind::Byte, self.config.class_flags), record, None);
-        let has_finalizer = b.with_constant(Op::And, flags, self.config.has_finalizer.into());
-        bet(b, has_finalizer, false);
-        Some(NodeId::NONE)
-    }
-
-    /// The class word for a `Class` that is not null. That of a primitive type has none.
-    fn mirrored(&self, b: &mut Builder<'_>, mirror: NodeId) -> Option<NodeId> {
-        match type_of(b, mirror).constant {
-            Some(mirror) => {
-                Some(b.pure(Op::ClassConst(self.class_id(self.object_of(mirror).oop.mirrored_class()?)), &[]))
-            }
-            None => may_bet(b).map(|()| self.class_in_mirror(b, mirror, self.config.mirror_class)),
-        }
-    }
-
-    fn class_in_mirror(&self, b: &mut Builder<'_>, mirror: NodeId, offset: i32) -> NodeId {
-        let record = b.load(Access::raw(JavaKind::Long, offset), mirror, None);
-        let is_missing = b.with_constant(Op::Cmp(Cond::Eq), record, 0);
-        bet(b, is_missing, false);
-        // A second load stays behind the guard, and so does all that reads the record.
-        let record = b.load(Access::raw(JavaKind::Long, offset), mirror, None);
-        self.class_word(b, record)
-    }
-
-    fn identity_hash(&self, b: &mut Builder<'_>, object: NodeId) -> NodeId {
-        let config = self.config;
-        let header = b.load(Access::raw(JavaKind::Long, 0), object, None);
-        let shifted = b.with_constant(Op::Ushr, header, config.hash_shift.into());
-        let bits = b.pure(Op::Convert(Kind::Int), &[shifted]);
-        let hash = b.with_constant(Op::And, bits, config.hash_mask.into());
-        // Unless monitors are in a table, an inflated lock's header points at its monitor instead.
-        let monitor =
-            b.with_constant(Op::And, header, if config.has_monitor_table { 0 } else { config.monitor_bit.into() });
-        let (has_hash_bits, zero) = (b.with_constant(Op::Cmp(Cond::Eq), monitor, 0), b.int(0));
-        let hash = b.pure(Op::Select, &[has_hash_bits, hash, zero]);
-        let slow_path = helper("identity_hash", self.stubs.identity_hash, HelperEffect::Safepoint, Some(Kind::Int));
-        b.choose(hash, Probability::new(0.99), |_| hash, |b| b.call_helper(&slow_path, &[object]))
-    }
-
-    fn clone_array(&self, b: &mut Builder<'_>, array: NodeId) -> Option<NodeId> {
-        let ty = type_of(b, array);
-        let element = b.world.class(ty.class?).shape.element_kind()?;
-        let (length, start) = (b.pure(Op::ArrayLength, &[array]), b.int(0));
-        let copy = match ty.exact_class() {
-            Some(class) => b.append(Op::Allocate(class), &[NodeId::NONE, length]),
-            None => {
-                let word = b.pure(Op::ClassOf, &[array]);
-                let copy = self.allocate_array(b, word, element, length);
-                b.cast(copy, Type::Ref(RefType { class: ty.class, ..RefType::NON_NULL }))
-            }
-        };
-        b.append(Op::ArrayCopy(Access::element(element).kind), &[NodeId::NONE, array, start, copy, start, length]);
-        Some(copy)
-    }
-
-    /// Makes arrays of references whose class exists already.
-    fn new_array(&self, b: &mut Builder<'_>, mirror: NodeId, length: NodeId) -> Option<NodeId> {
-        may_bet(b)?;
-        let objects = self.reference_array_class(self.class_id(self.vm.class_named("Ljava/lang/Object;", None)?))?;
-        let mirror = bet_non_null(b, mirror);
-        let is_negative = b.with_constant(Op::Cmp(Cond::Lt), length, 0);
-        bet(b, is_negative, false);
-        self.mirrored(b, mirror)?;
-        let word = self.class_in_mirror(b, mirror, self.config.mirror_array_class);
-        let length = b.cast(length, Type::ints(0, i32::MAX));
-        let array = self.allocate_array(b, word, JavaKind::Reference, length);
-        Some(b.cast(array, Type::Ref(RefType::declared(objects, b.world).non_null())))
     }
 }

@@ -5,6 +5,7 @@ mod barriers;
 mod builtins;
 mod exceptions;
 mod locks;
+mod objects;
 mod sequences;
 mod subtype;
 mod unsafe_access;

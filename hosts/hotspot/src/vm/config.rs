@@ -173,6 +173,7 @@ config! {
     being_initialized: u8 = "InstanceKlass::being_initialized",
     initialized: u8 = "InstanceKlass::fully_initialized",
     has_finalizer: u8 = "KlassFlags::_misc_has_finalizer",
+    is_cloneable: u8 = "KlassFlags::_misc_is_cloneable_fast",
     is_hidden: u8 = "KlassFlags::_misc_is_hidden_class",
     null_seen_bit: u8 = "BitData::null_seen_flag",
     exception_seen_bit: u8 = "BitData::exception_seen_flag",

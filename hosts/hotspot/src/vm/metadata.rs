@@ -63,18 +63,14 @@ metadata! {
 }
 
 impl Vm {
-    /// The modified UTF-8 of a symbol that live metadata refers to.
-    pub(super) fn symbol(self, symbol: u64) -> Vec<u8> {
+    /// The text of a symbol that live metadata refers to.
+    pub(super) fn symbol(self, symbol: u64) -> String {
         // SAFETY: a symbol is a length and that many bytes.
-        unsafe {
+        let bytes = unsafe {
             let length = read::<u16>(symbol, self.config.symbol_length);
-            std::slice::from_raw_parts((symbol + self.config.symbol_bytes as u64) as *const u8, length.into()).to_vec()
-        }
-    }
-
-    fn symbol_text(self, symbol: u64) -> String {
-        String::from_utf8(self.symbol(symbol))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+            std::slice::from_raw_parts((symbol + self.config.symbol_bytes as u64) as *const u8, length.into())
+        };
+        String::from_utf8_lossy(bytes).into_owned()
     }
 }
 
@@ -86,7 +82,7 @@ impl Klass {
 
     /// As in `java/lang/String` or `[I`.
     pub fn name(self) -> String {
-        self.vm.symbol_text(self.field(self.vm.config.class_name))
+        self.vm.symbol(self.field(self.vm.config.class_name))
     }
 
     /// For an array, the VM gives the array of the element's superclass.
@@ -219,11 +215,11 @@ impl Method {
     }
 
     pub fn name(self) -> String {
-        self.vm.symbol_text(self.pool().entry(self.constant(self.vm.config.method_name)))
+        self.vm.symbol(self.pool().entry(self.constant(self.vm.config.method_name)))
     }
 
     pub fn descriptor(self) -> String {
-        self.vm.symbol_text(self.pool().entry(self.constant(self.vm.config.method_descriptor)))
+        self.vm.symbol(self.pool().entry(self.constant(self.vm.config.method_descriptor)))
     }
 
     pub fn is(self, access: u16) -> bool {

@@ -320,25 +320,31 @@ impl Klass {
             .then(|| self.vm.ask_method(self.vm.natives.unique_method, &[0, self.address(), 0, method.address()]))?
     }
 
-    /// A field that it declares, or that the VM injects into it.
-    pub fn declared_field(self, name: &str) -> Option<Field> {
-        let (vm, pool) = (self.vm, self.pool()?);
+    /// The fields that it declares, and those that the VM injects into it.
+    pub fn declared_fields(self) -> impl Iterator<Item = Field> {
+        let vm = self.vm;
+        let rows =
+            self.pool().and_then(|pool| Some((pool, vm.ask_object(vm.natives.declared_fields, &[0, self.address()])?)));
         // A row is the indices of its name and descriptor, its offset, its access flags and the VM's flags.
-        vm.ask_object(vm.natives.declared_fields, &[0, self.address()])?.children().find_map(|row| {
+        rows.into_iter().flat_map(|(pool, rows)| rows.children().map(move |row| (pool, row))).map(move |(pool, row)| {
             let symbol = |index: u64| match row.word(4) >> vm.config.injected_bit & 1 {
                 0 => vm.symbol(pool.entry(index as u16)),
                 // SAFETY: the names of an injected field are indices into the VM's own symbols.
                 _ => vm.symbol(unsafe { read(vm.config.vm_symbols, 8 * index as i32) }),
             };
-            (symbol(row.word(0)) == name.as_bytes()).then(|| Field {
+            Field {
                 holder: self,
-                name: name.into(),
-                descriptor: String::from_utf8_lossy(&symbol(row.word(1))).into_owned(),
+                name: symbol(row.word(0)),
+                descriptor: symbol(row.word(1)),
                 offset: row.word(2) as i32,
                 access: row.word(3) as u16,
                 is_stable: row.word(4) >> vm.config.stable_bit & 1 != 0,
-            })
+            }
         })
+    }
+
+    pub fn declared_field(self, name: &str) -> Option<Field> {
+        self.declared_fields().find(|field| field.name == name)
     }
 }
 
