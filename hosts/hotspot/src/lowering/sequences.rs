@@ -2,7 +2,7 @@
 
 use seaway::asm::Code::*;
 use seaway::asm::{Assembler, Condition, Label, Operand, address, sized};
-use seaway::host::{Dispatch, Reg, Trap};
+use seaway::host::{Action, Dispatch, Reg, Trap};
 use seaway::ir::Helper;
 use seaway::lowering::{Exit, JavaCall, MethodContext, Sequences};
 
@@ -12,6 +12,8 @@ use crate::session::{Session, SpeculationName};
 
 /// The VM keeps data in this no-op after each call, and patches it to deoptimize frozen frames.
 const POST_CALL_NOP: [u8; 8] = [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0];
+
+const MAX_WAITING_DECOMPILATIONS: u32 = 20;
 
 impl Session {
     /// An inline cache enters here, with its data in `rax` and the receiver in `rsi`.
@@ -152,6 +154,10 @@ impl Sequences for Session {
 
     fn trap(&self, asm: &mut Assembler, Trap { speculation, action }: Trap) -> Label {
         let (config, name) = (self.config, self.speculation_name(speculation));
+        // The VM soon tires of a site that keeps trapping, and one that can never be resolved would be compiled for ever.
+        let has_waited_enough =
+            self.profile(self.root).is_some_and(|profile| profile.decompilations >= MAX_WAITING_DECOMPILATIONS);
+        let action = if action == Action::RecompileIfFrequent && has_waited_enough { Action::None } else { action };
         let length = size_of::<SpeculationName>() as i32;
         let token = (self.speculations.number(name, name) as i32 * length) << config.speculation_length_bits | length;
         asm.op2(
