@@ -68,7 +68,10 @@ impl Parser<'_, '_> {
     pub(super) fn enter(&mut self, arguments: &[NodeId]) -> Result<Option<NodeId>, Bailout> {
         self.frame =
             Frame::with_arguments(self.code.max_locals, self.info.argument_kinds().zip(arguments.iter().copied()));
-        self.frame.keep_only(self.flow.liveness.at_start(0));
+        // What the interpreter really does for misleading bytecode may read any argument.
+        if self.info.inlining != InlineHint::Misleading {
+            self.frame.keep_only(self.flow.liveness.at_start(0));
+        }
         if !self.info.is_synchronized {
             return Ok(None);
         }
