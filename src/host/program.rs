@@ -89,7 +89,8 @@ pub enum InlineHint {
     Always,
     /// Never inline.
     Never,
-    /// The bytecode is not what the method does. It is never inlined, and is compiled as its [`Intrinsic::Host`].
+    /// The bytecode is not what the method does. It is never inlined, and is compiled as its [`Intrinsic`], which
+    /// must have no effect.
     Misleading,
 }
 

@@ -24,6 +24,12 @@ pub(super) struct Call {
     pub results: Outcomes,
 }
 
+impl Call {
+    pub fn new(arguments: SmallVec<[NodeId; 8]>, result: JavaKind, is_plain: bool) -> Self {
+        Self { arguments, result, is_plain, state: NodeId::NONE, results: Outcomes::new() }
+    }
+}
+
 impl Parser<'_, '_> {
     pub(super) fn invoke(&mut self) -> Step {
         let link = self.resolved(self.b.world.link_call(self.method, self.bci))?;
@@ -42,8 +48,7 @@ impl Parser<'_, '_> {
 
         let is_plain =
             arguments.len() == target.argument_kinds().count() && signature.result == target.signature.result;
-        let mut call =
-            Call { arguments, result: signature.result, is_plain, state: NodeId::NONE, results: Outcomes::new() };
+        let mut call = Call::new(arguments, signature.result, is_plain);
         let frequency = self.frequency;
         on_its_own(self.dispatch(&link, &mut call))?;
         self.frequency = frequency;

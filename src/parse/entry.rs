@@ -2,8 +2,9 @@
 
 use bitvec::bitvec;
 
+use super::calls::Call;
 use super::{Callers, Flow, Frame, Outcome, Parser, Shared};
-use crate::host::{Bailout, Constant, InlineHint, Intrinsic, JavaKind, Kind, MethodId, MethodInfo, Resume, World};
+use crate::host::{Bailout, Constant, InlineHint, JavaKind, Kind, MethodId, MethodInfo, Resume, World};
 use crate::ir::{Access, Builder, Graph, NodeId, Op, RefType, Type};
 use crate::lowering::Lowering;
 use crate::report::Report;
@@ -32,8 +33,10 @@ pub fn parse<'a>(
         parser.enter_root()?
     }
     let own_lock = parser.frame.locks.first().copied().filter(|_| info.is_synchronized);
-    if !parser.build_as_intrinsic()? {
-        parser.parse_blocks()?;
+    if info.inlining == InlineHint::Misleading {
+        parser.parse_as_intrinsic()?
+    } else {
+        parser.parse_blocks()?
     }
 
     let (returns, throws) = (std::mem::take(&mut parser.returns), std::mem::take(&mut parser.throws));
@@ -103,16 +106,14 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    /// Builds the method itself as the host's intrinsic, if its bytecode is not to be used.
-    fn build_as_intrinsic(&mut self) -> Result<bool, Bailout> {
-        let (Some(Intrinsic::Host(id)), InlineHint::Misleading) = (self.info.intrinsic, self.info.inlining) else {
-            return Ok(false);
-        };
-        let arguments = self.parameters();
-        let value =
-            self.shared.lowering.intrinsic(self.b, id, &arguments).ok_or(Bailout::Unsupported("this intrinsic"))?;
-        self.returns.push(self.outcome(value));
-        Ok(true)
+    /// Builds the method itself as its intrinsic, in the place of bytecode that misleads.
+    fn parse_as_intrinsic(&mut self) -> Result<(), Bailout> {
+        let mut call = Call::new(self.parameters().into(), self.info.signature.result, true);
+        if !matches!(self.try_intrinsic(self.method, self.info, &mut call), Ok(true)) {
+            return Err(Bailout::Unsupported("this intrinsic"));
+        }
+        self.returns = call.results;
+        Ok(())
     }
 
     /// Copies the interpreter's live locals and its locks out of the OSR buffer, which the collector cannot see.

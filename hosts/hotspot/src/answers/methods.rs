@@ -21,7 +21,8 @@ impl Methods for Session {
         let builtin = Builtin::of(self.config, method, &class, &name, &descriptor);
         let is_special =
             method.has_flag(self.config.changes_thread | self.config.uses_reserved_stack) || method.has_breakpoints();
-        let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) {
+        let intrinsic = self.intrinsic(method, builtin, &class, &name, &descriptor);
+        let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) || intrinsic == Some(Intrinsic::Pow) {
             InlineHint::Misleading
         } else if code.is_none() || is_special || method.must_not_inline() {
             InlineHint::Never
@@ -39,7 +40,7 @@ impl Methods for Session {
             is_synchronized: method.is(SYNCHRONIZED),
             code,
             inlining,
-            intrinsic: self.intrinsic(method, builtin, &class, &name, &descriptor),
+            intrinsic,
             name: format!("{}::{name}", class.replace('/', ".")),
             descriptor,
         }
@@ -141,6 +142,7 @@ impl Session {
             "valueOf" => {
                 self.boxing(method.holder(), Intrinsic::boxed_kind(class, name, descriptor)?).map(Intrinsic::Box)
             }
+            "pow" => (self.config.pow != 0).then_some(Intrinsic::Pow),
             _ => Intrinsic::standard(class, name, descriptor).filter(|_| is_available),
         }
     }

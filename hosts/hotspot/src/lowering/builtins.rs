@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use seaway::asm::{Assembler, Code};
-use seaway::host::{Action, JavaKind, Kind, Reason};
+use seaway::asm::{Assembler, Code, sized};
+use seaway::host::{Action, JavaKind, Kind, Reason, Reg};
 use seaway::ir::{
     Access, Builder, Cond, Fence, HelperEffect, NodeId, Op, Probability, RefType, Sequence, SequenceRegisters, Type,
 };
@@ -21,8 +21,10 @@ pub enum Builtin {
     ObjectInit,
     /// A function of one double that the interpreter computes by the stub at this address, with other bits than Java's.
     Math(u64),
-    /// One whose bytecode differs from what the interpreter does, and that is always called.
-    AlwaysCalled,
+    /// A conversion from or to 16 bits, in which the interpreter quiets a signalling NaN and the bytecode does not.
+    Half {
+        widens: bool,
+    },
     ReferenceGet,
     RefersTo,
     /// No code, but each argument is computed and stays alive.
@@ -56,13 +58,13 @@ impl Builtin {
         let builtin = match (class.rsplit('/').next()?, name) {
             _ if intrinsic == "<blackhole>" => Self::KeepAlive,
             ("Object", "<init>") => Self::ObjectInit,
+            // Without a stub or the instructions, the interpreter too computes what the bytecode does.
             ("Math", "sin" | "cos" | "tan" | "tanh" | "cbrt" | "exp" | "log" | "log10") => {
-                Some(config.value(&format!("CompilerToVM::Data::d{name}")))
-                    .filter(|&stub| stub != 0 && is_available)
-                    .map_or(Self::AlwaysCalled, Self::Math)
+                Self::Math(Some(config.value(&format!("CompilerToVM::Data::d{name}"))).filter(|&stub| stub != 0)?)
             }
-            ("Math", "pow") if !is_available || config.pow == 0 => Self::AlwaysCalled,
-            ("Float", "float16ToFloat" | "floatToFloat16") => Self::AlwaysCalled,
+            ("Float", "float16ToFloat" | "floatToFloat16") if is_available => {
+                Self::Half { widens: name == "float16ToFloat" }
+            }
             ("Reference", "get") => Self::ReferenceGet,
             _ if !is_available => return None,
             ("Reference" | "PhantomReference", "refersTo0") => Self::RefersTo,
@@ -94,7 +96,7 @@ impl Builtin {
 
     /// Whether its bytecode must be neither inlined nor compiled.
     pub fn has_misleading_bytecode(self) -> bool {
-        matches!(self, Self::ObjectInit | Self::Math(_) | Self::AlwaysCalled | Self::ReferenceGet)
+        matches!(self, Self::ObjectInit | Self::Math(_) | Self::Half { .. } | Self::ReferenceGet)
     }
 
     /// Whether running it twice could be noticed.
@@ -118,6 +120,34 @@ impl Sequence for Bare {
 
     fn emit(&self, asm: &mut Assembler, _: &SequenceRegisters<'_>) {
         self.0.inspect(|&code| asm.op0(code));
+    }
+}
+
+#[derive(Debug)]
+struct Half {
+    widens: bool,
+}
+
+impl Sequence for Half {
+    fn name(&self) -> &str {
+        "float16"
+    }
+
+    fn result(&self) -> Option<Kind> {
+        Some(if self.widens { Kind::Float } else { Kind::Int })
+    }
+
+    fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
+        /// Round as the control register says, which is to nearest.
+        const CURRENT_ROUNDING: i32 = 4;
+        let (from, to) = (sized(registers.inputs[0], 4), sized(registers.result.expect("a result"), 4));
+        if self.widens {
+            asm.op2(Code::Movd_xmm_rm32, to, from);
+            asm.op2(Code::VEX_Vcvtph2ps_xmm_xmmm64, to, to);
+        } else {
+            asm.op3(Code::VEX_Vcvtps2ph_xmmm64_xmm_imm8, Reg::SCRATCH, from, CURRENT_ROUNDING);
+            asm.op2(Code::Movd_rm32_xmm, to, Reg::SCRATCH);
+        }
     }
 }
 
@@ -160,7 +190,10 @@ impl Session {
     pub(super) fn build(&self, b: &mut Builder<'_>, builtin: Builtin, arguments: &[NodeId]) -> Option<NodeId> {
         let (config, first) = (self.config, arguments.first().copied().unwrap_or(NodeId::NONE));
         Some(match builtin {
-            Builtin::AlwaysCalled => return None,
+            Builtin::Half { widens } => {
+                let converted = b.pure_sequence(Arc::new(Half { widens }), arguments);
+                if widens { converted } else { b.narrowed(converted, JavaKind::Short) }
+            }
             Builtin::ObjectInit => self.check_no_finalizer(b, first)?,
             Builtin::Math(stub) => {
                 b.call_helper(&helper("math", stub, HelperEffect::Pure, Some(Kind::Double)), arguments)
