@@ -50,6 +50,9 @@ pub struct Object {
     pub is_stable: bool,
 }
 
+/// An object's class, and its text if it is a string.
+type Looks = (Klass, Vec<u8>);
+
 /// The reason, the method's address and the bci.
 pub type SpeculationName = [u8; 13];
 
@@ -67,7 +70,7 @@ pub struct Session {
     pub builtins: Table<Builtin, Builtin>,
     pub objects: RefCell<Vec<Object>>,
     /// Objects can be told apart only by asking the VM, so those of one class, and for strings one text, are grouped.
-    lookalikes: RefCell<FxHashMap<(Klass, Vec<u8>), Vec<ObjectId>>>,
+    lookalikes: RefCell<FxHashMap<Looks, Vec<ObjectId>>>,
     bytecodes: RefCell<FxHashMap<Method, Option<Arc<[u8]>>>>,
     profiles: RefCell<FxHashMap<Method, Option<Rc<Profile>>>>,
 
@@ -156,9 +159,9 @@ impl Session {
 
     /// The opcode at a site that names a field or a method, and the VM's index there.
     pub fn site(&self, method: Method, bci: u32) -> Option<(u32, u8)> {
-        match self.bytecode(method)?.get(bci as usize..)? {
-            &[opcode @ INVOKE_DYNAMIC, a, b, c, d, ..] => Some((u32::from_be_bytes([a, b, c, d]), opcode)),
-            &[opcode, a, b, ..] => Some((u16::from_be_bytes([a, b]).into(), opcode)),
+        match *self.bytecode(method)?.get(bci as usize..)? {
+            [opcode @ INVOKE_DYNAMIC, a, b, c, d, ..] => Some((u32::from_be_bytes([a, b, c, d]), opcode)),
+            [opcode, a, b, ..] => Some((u16::from_be_bytes([a, b]).into(), opcode)),
             _ => None,
         }
     }
