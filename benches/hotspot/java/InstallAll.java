@@ -24,6 +24,7 @@ import jdk.test.whitebox.WhiteBox;
 public final class InstallAll {
     private static final int TOP_TIER = 4;
     private static final int METHOD_ENTRY = -1;
+    private static final int REQUESTS_PER_COLLECTION = 1000;
 
     public static void main(String[] arguments) throws IOException {
         Stream<Executable> chosen = classNames(arguments[0]).stream().flatMap(InstallAll::methodsOf);
@@ -37,6 +38,7 @@ public final class InstallAll {
         WhiteBox vm = new WhiteBox();
         List<String> withoutCode = new ArrayList<>();
         long start = topTierNanoseconds();
+        int requests = 0;
         for (Executable method : methods) {
             vm.enqueueMethodForCompilation0(method, TOP_TIER, METHOD_ENTRY);
             if (vm.getMethodCompilationLevel0(method, false) != TOP_TIER) {
@@ -44,6 +46,10 @@ public final class InstallAll {
             }
             // A compiler may decline to inline a method that has large code already.
             vm.deoptimizeMethod0(method, false);
+            // That searches the whole code cache, from which only a collection removes discarded code.
+            if (++requests % REQUESTS_PER_COLLECTION == 0) {
+                System.gc();
+            }
         }
         System.out.printf("%d of %d methods installed in %.1f s of compiler CPU%n",
                 methods.size() - withoutCode.size(), methods.size(), (topTierNanoseconds() - start) / 1e9);
@@ -68,7 +74,8 @@ public final class InstallAll {
         try {
             Class<?> type = Class.forName(className, true, null);
             resolveClassConstants(type);
-            return Stream.<Executable>concat(Stream.of(type.getDeclaredConstructors()), Stream.of(type.getDeclaredMethods()))
+            return Stream.<Executable[]>of(type.getDeclaredConstructors(), type.getDeclaredMethods())
+                    .flatMap(Stream::of)
                     .filter(method -> (method.getModifiers() & (Modifier.ABSTRACT | Modifier.NATIVE)) == 0)
                     .sorted(Comparator.comparing(Executable::toString));
         } catch (ClassNotFoundException | Error failure) {
