@@ -168,6 +168,16 @@ pub trait Lowering {
         false
     }
 
+    /// Whether states keep locals that are never read again, for a debugger to show.
+    fn keeps_dead_locals(&self) -> bool {
+        false
+    }
+
+    /// A condition under which a debugger wants to hear of exceptions, so that the interpreter must throw them.
+    fn watches_exceptions(&self, builder: &mut Builder<'_>) -> Option<NodeId> {
+        None
+    }
+
     /// A pure helper for `function`.
     fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
         Err(Bailout::Unsupported("floating-point remainders and powers"))

@@ -174,7 +174,7 @@ impl Parser<'_, '_> {
             let (invoke, frequency) = (result, self.frequency);
             let exception = self.b.append(Op::Thrown, &[]);
             self.frequency *= f64::from(Probability::RARE.get());
-            on_its_own(self.throw(exception))?;
+            on_its_own(self.leave_watched_exception().and_then(|()| self.throw(exception)))?;
             (self.b.control, self.frequency) = (invoke, frequency);
             result = self.b.append(Op::Returned, &[]);
         }

@@ -96,10 +96,17 @@ impl Parser<'_, '_> {
     }
 
     fn throw_new(&mut self, exception: VmException, operands: &[NodeId]) -> Step {
+        self.leave_watched_exception()?;
         self.resolved(self.b.world.exception_class(exception))?;
         let state = self.state(self.bci, Resume::Execute);
         let object = self.b.append(Op::NewException(exception), &[&[state], operands].concat());
         self.throw(object)
+    }
+
+    /// Leaves the exception that is about to be thrown or caught to the interpreter, if a debugger wants to hear of it.
+    pub(super) fn leave_watched_exception(&mut self) -> Step {
+        let is_watched = self.shared.lowering.watches_exceptions(self.b);
+        is_watched.map_or(Ok(()), |is_watched| self.guard(is_watched, false, Reason::UnexpectedException, Action::None))
     }
 
     /// `object`, which is known from here on not to be null.

@@ -23,7 +23,14 @@ pub fn parse<'a>(
     let mut builder = Builder::new(graph, world);
     builder.control = NodeId::START;
     let covered = bitvec![0; code.bytes.len()];
-    let mut shared = Shared { lowering, report, flows: Default::default(), covered, copied_slots: 0 };
+    let mut shared = Shared {
+        lowering,
+        report,
+        keeps_dead_locals: lowering.keeps_dead_locals(),
+        flows: Default::default(),
+        covered,
+        copied_slots: 0,
+    };
     let callers = Callers { state: NodeId::NONE, depth: 0, locks: 0, intercept_exceptions: false, frequency: 1.0 };
 
     let mut parser = Parser::new(&mut builder, &mut shared, &info, &flow, 0, callers);
@@ -72,8 +79,8 @@ impl Parser<'_, '_> {
         self.frame =
             Frame::with_arguments(self.code.max_locals, self.info.argument_kinds().zip(arguments.iter().copied()));
         // What the interpreter really does for misleading bytecode may read any argument.
-        if self.info.inlining != InlineHint::Misleading {
-            self.frame.keep_only(self.flow.liveness.at_start(0));
+        if self.info.inlining != InlineHint::Misleading && !self.shared.keeps_dead_locals {
+            self.frame.keep_only(|local| self.flow.liveness.at_start(0).contains(local));
         }
         if !self.info.is_synchronized {
             return Ok(None);

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use crate::bytecode::Locals;
 use crate::host::JavaKind;
 use crate::ir::NodeId;
 
@@ -56,11 +55,11 @@ impl Frame {
         }
     }
 
-    pub fn keep_only(&mut self, live: &Locals) {
+    pub fn keep_only(&mut self, is_kept: impl Fn(usize) -> bool) {
         self.locals
             .iter_mut()
             .enumerate()
-            .filter(|&(local, _)| !live.contains(local))
+            .filter(|&(local, _)| !is_kept(local))
             .for_each(|(_, slot)| *slot = NodeId::NONE);
     }
 

@@ -32,7 +32,17 @@ impl Parser<'_, '_> {
     pub(super) fn go_to_block(&mut self, block: usize) {
         self.shared.copied_slots += self.frame.size();
         let mut frame = self.frame.clone();
-        frame.keep_only(self.flow.liveness.at_start(self.flow.blocks[block].source));
+        let (live, writes) =
+            (self.flow.liveness.at_start(self.flow.blocks[block].source), &self.flow.blocks[block].loop_writes);
+        // A dead local that a loop writes may come round as another kind, so even a debugger does without it.
+        let is_kept = |local: usize| {
+            self.shared.keeps_dead_locals
+                && writes.as_ref().is_none_or(|writes| {
+                    (local.saturating_sub(1)..(local + 2).min(self.frame.locals.len()))
+                        .all(|near| !writes.contains(near))
+                })
+        };
+        frame.keep_only(|local| live.contains(local) || is_kept(local));
         self.incoming[block].push(Edge { control: self.b.control, frame, frequency: self.frequency });
     }
 

@@ -84,6 +84,7 @@ type Outcomes = SmallVec<[Outcome; 2]>;
 struct Shared<'a> {
     lowering: &'a dyn Lowering,
     report: &'a mut Report,
+    keeps_dead_locals: bool,
     flows: FxHashMap<MethodId, Option<Rc<Flow>>>,
     /// The bytes of the compiled method's own code that have been parsed.
     covered: BitVec,
@@ -171,7 +172,10 @@ impl<'p> Parser<'p, '_> {
             check_frame_slots(self.shared.copied_slots)?;
             self.move_to(bci, next_bci);
             self.parse_instruction(instruction)?;
-            if local_dies && let Some(local) = instruction.writes().or(instruction.reads().map(|(local, _)| local)) {
+            if local_dies
+                && !self.shared.keeps_dead_locals
+                && let Some(local) = instruction.writes().or(instruction.reads().map(|(local, _)| local))
+            {
                 self.frame.locals[local] = NodeId::NONE;
             }
         }
@@ -195,7 +199,7 @@ impl<'p> Parser<'p, '_> {
                 let value = self.local(local)?;
                 self.frame.push(kind, value);
             }
-            I::Store(kind, local) => self.frame.locals[usize::from(local)] = self.frame.pop(kind),
+            I::Store(kind, local) => self.store_local(kind, local.into()),
             I::Increment { local, by } => {
                 let value = self.local(local)?;
                 self.frame.locals[usize::from(local)] = self.b.with_constant(Op::Add, value, by.into());
@@ -228,6 +232,7 @@ impl<'p> Parser<'p, '_> {
             }
             I::Throw => {
                 let exception = self.null_checked(self.frame.peek(JavaKind::Reference, 0))?;
+                self.leave_watched_exception()?;
                 self.throw(exception)?;
             }
             I::Invoke(..) => self.invoke()?,
@@ -271,6 +276,16 @@ impl<'p> Parser<'p, '_> {
     fn local(&self, local: u16) -> Step<NodeId> {
         let unset = || Bailout::MalformedBytecode(format!("local {local} is not set at bci {}", self.bci));
         Ok(self.frame.locals[usize::from(local)].get().ok_or_else(unset)?)
+    }
+
+    /// A store also ends any long or double that it overlaps.
+    fn store_local(&mut self, kind: JavaKind, local: usize) {
+        let (value, graph) = (self.frame.pop(kind), &*self.b.graph);
+        let is_wide =
+            |node: NodeId| node.get().is_some_and(|node| matches!(graph.kind(node), Kind::Long | Kind::Double));
+        let first = local - usize::from(local > 0 && is_wide(self.frame.locals[local - 1]));
+        self.frame.locals[first..local + kind.slots()].fill(NodeId::NONE);
+        self.frame.locals[local] = value;
     }
 
     fn push_constant(&mut self, constant: Constant) {

@@ -7,3 +7,5 @@ mod compile;
 mod java;
 mod run;
 mod support;
+#[cfg(serves_hotspot)]
+mod top_tier;

@@ -61,11 +61,8 @@ fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) ->
     let shared = SHARED
         .get_or_init(|| Protocol::new(vm.config).and_then(|protocol| Ok((protocol, Stubs::install(vm, &protocol)?))));
     let (protocol, stubs) = shared.as_ref().map_err(|reason| Refusal::NotInstalled(reason.clone()))?;
-    if task.is_debugged(vm.config) {
-        return Err(Refusal::Declined("a debugger is attached"));
-    }
 
-    let session = Session::new(vm, protocol, stubs, machine(vm.config, settings.isa), task.method);
+    let session = Session::new(vm, protocol, stubs, machine(vm.config, settings.isa), task);
     let world = World::new(&session);
     let speculate = session.profile(task.method).is_none_or(|profile| profile.decompilations < MAX_DECOMPILATIONS);
     let request = Request { method: session.method_id(task.method), osr_bci: task.osr_bci, speculate };

@@ -10,7 +10,7 @@ use seaway::host::{ClassId, FieldId, Machine, MethodId, ObjectId, Speculation};
 
 use crate::install::{Protocol, Stubs};
 use crate::lowering::Builtin;
-use crate::vm::{Config, Field, Klass, Method, Oop, Profile, Vm};
+use crate::vm::{Config, Debugging, Field, Klass, Method, Oop, Profile, Task, Vm};
 
 /// Numbers things in the order in which they are first seen.
 pub struct Table<K, T> {
@@ -63,6 +63,7 @@ pub struct Session {
     pub stubs: &'static Stubs,
     pub machine: Machine,
     pub root: Method,
+    pub debugging: Debugging,
 
     methods: Table<Method, Method>,
     classes: Table<Klass, Klass>,
@@ -83,7 +84,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(vm: Vm, protocol: &'static Protocol, stubs: &'static Stubs, machine: Machine, root: Method) -> Self {
+    pub fn new(vm: Vm, protocol: &'static Protocol, stubs: &'static Stubs, machine: Machine, task: &Task) -> Self {
+        let root = task.method;
         Self {
             vm,
             config: vm.config,
@@ -91,6 +93,7 @@ impl Session {
             stubs,
             machine,
             root,
+            debugging: task.debugging(vm.config),
             methods: Table::default(),
             classes: Table::default(),
             fields: Table::default(),

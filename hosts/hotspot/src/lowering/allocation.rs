@@ -53,8 +53,7 @@ impl Session {
                 &[record],
             )
         };
-        // Only the VM can tell whether the thread may make an instance of a class that is still being initialized.
-        match class.instance_size().filter(|_| class.is_initialized()) {
+        match class.instance_size() {
             Some(size) => self.bump(b, word, ObjectSize::Fixed(size), None, slow_path),
             None => slow_path(b),
         }

@@ -222,6 +222,15 @@ impl Lowering for Session {
         true
     }
 
+    fn keeps_dead_locals(&self) -> bool {
+        self.debugging.sees_locals
+    }
+
+    fn watches_exceptions(&self, b: &mut Builder<'_>) -> Option<NodeId> {
+        let thread = self.debugging.hears_exceptions.then(|| b.pure(Op::Thread, &[]))?;
+        Some(b.load(Access::raw(JavaKind::Int, self.config.posts_exceptions), thread, None))
+    }
+
     fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
         let (name, address, kind) = match function {
             MathFunction::FloatRemainder => ("frem", self.config.float_remainder, Kind::Float),

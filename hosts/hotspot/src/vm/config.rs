@@ -128,6 +128,7 @@ config! {
     pending_deoptimization: i32 = "JavaThread::_pending_deoptimization",
     pending_speculation: i32 = "JavaThread::_pending_failed_speculation",
     pending_exception: i32 = "ThreadShadow::_pending_exception",
+    posts_exceptions: i32 = "JavaThread::_should_post_on_exceptions_flag",
     exception_object: i32 = "JavaThread::_exception_oop",
     exception_pc: i32 = "JavaThread::_exception_pc",
     saved_exception_pc: i32 = "JavaThread::_saved_exception_pc",

@@ -59,12 +59,21 @@ impl Task {
         self.state
     }
 
-    /// Whether an agent has asked to see dead locals, pop frames or hear of exceptions.
-    pub fn is_debugged(&self, config: &Config) -> bool {
-        let flags = [config.can_access_locals, config.can_pop_frame, config.can_post_on_exceptions];
+    /// What agents have asked to be able to do.
+    pub fn debugging(&self, config: &Config) -> Debugging {
         // SAFETY: the record lives as long as the request, and these are offsets of its bytes.
-        flags.into_iter().any(|offset| unsafe { read::<u8>(self.state, offset) } != 0)
+        let can = |offset: i32| unsafe { read::<u8>(self.state, offset) } != 0;
+        Debugging {
+            sees_locals: can(config.can_access_locals) || can(config.can_pop_frame),
+            hears_exceptions: can(config.can_post_on_exceptions),
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Debugging {
+    pub sees_locals: bool,
+    pub hears_exceptions: bool,
 }
 
 /// Reads the VM's memory, which other threads may be writing.

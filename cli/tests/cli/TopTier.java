@@ -1,0 +1,108 @@
+import java.lang.instrument.ClassDefinition;
+import java.lang.instrument.Instrumentation;
+import java.lang.ref.WeakReference;
+import java.nio.charset.StandardCharsets;
+import java.util.function.IntUnaryOperator;
+
+/** Programs for what only a real VM does to compiled code. The argument chooses one. */
+public class TopTier {
+    static Instrumentation instrumentation;
+
+    public static void premain(String options, Instrumentation given) { instrumentation = given; }
+
+    public static class Greeter implements IntUnaryOperator {
+        static String word() { return "old word"; }
+
+        public int applyAsInt(int i) { return i + word().charAt(0); }
+    }
+
+    static byte[] greeterBytes() throws Exception {
+        return TopTier.class.getResourceAsStream("TopTier$Greeter.class").readAllBytes();
+    }
+
+    static String greet() { return Greeter.word(); }
+
+    static void redefine() throws Exception {
+        for (int i = 0; i < 50_000; i++) greet();
+        String text = new String(greeterBytes(), StandardCharsets.ISO_8859_1).replace("old word", "new word");
+        instrumentation.redefineClasses(new ClassDefinition(Greeter.class, text.getBytes(StandardCharsets.ISO_8859_1)));
+        System.out.println(greet());
+    }
+
+    static int apply(IntUnaryOperator operator, int i) { return operator.applyAsInt(i); }
+
+    static WeakReference<Class<?>> useAndDrop(byte[] bytes) throws Exception {
+        Class<?> copy = new ClassLoader(null) {
+            Class<?> define() { return defineClass(null, bytes, 0, bytes.length); }
+        }.define();
+        IntUnaryOperator operator = (IntUnaryOperator) copy.getConstructor().newInstance();
+        for (int i = 0; i < 30_000; i++) if (apply(operator, i) != i + 'o') throw new AssertionError();
+        return new WeakReference<>(copy);
+    }
+
+    static void unload() throws Exception {
+        int unloaded = 0;
+        for (int round = 0; round < 5; round++) {
+            WeakReference<Class<?>> copy = useAndDrop(greeterBytes());
+            System.gc();
+            if (copy.get() == null) unloaded++;
+        }
+        System.out.println("unloaded " + unloaded);
+    }
+
+    static int fail(int kind, int[] ints, Object[] strings, Object object, int zero) {
+        return switch (kind) {
+            case 0 -> ints[7];
+            case 1 -> 1 / zero;
+            case 2 -> (Integer) object;
+            case 3 -> (strings[0] = ints).hashCode();
+            case 4 -> new int[zero - 3].length;
+            default -> strings[zero].hashCode();
+        };
+    }
+
+    static void messages() {
+        String[] last = new String[6];
+        for (int i = 0; i < 60_000; i++) {
+            try {
+                fail(i % 6, new int[2], new String[1], "text", 0);
+            } catch (RuntimeException e) {
+                if (i >= 60_000 - 6) last[i % 6] = e + " at " + e.getStackTrace()[0];
+            }
+        }
+        System.out.println(String.join("\n", last));
+    }
+
+    static long counter;
+
+    static synchronized void count() { synchronized (TopTier.class) { counter++; } }
+
+    static void contend() throws Exception {
+        Runnable work = () -> { for (int i = 0; i < 300_000; i++) count(); };
+        Thread[] threads = new Thread[6];
+        for (int i = 0; i < threads.length; i++) threads[i] = (i < 3 ? Thread.ofPlatform() : Thread.ofVirtual()).start(work);
+        for (Thread thread : threads) thread.join();
+        System.out.println(counter);
+    }
+
+    static void sink(double value) {}
+
+    static int tiny(int i) { return i + 1; }
+
+    static int large(int i) { return i > 0 ? i * 3 + (i >> 2) * (i | 5) - (i ^ 77) * (i % 9) + (i << 3) * (i & 99) + i / 7 * i : tiny(i); }
+
+    static int directed(int i) {
+        sink(Math.sqrt(i));
+        return tiny(i) + (i % 100 == 0 ? large(i) : 0);
+    }
+
+    public static void main(String[] args) throws Exception {
+        switch (args[0]) {
+            case "redefine" -> redefine();
+            case "unload" -> unload();
+            case "messages" -> messages();
+            case "contend" -> contend();
+            default -> { for (int i = 0; i < 30_000; i++) directed(i); }
+        }
+    }
+}
