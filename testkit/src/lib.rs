@@ -62,8 +62,9 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-fn extension(path: &Path) -> Option<&str> {
-    path.extension()?.to_str().filter(|extension| EXTENSIONS.contains(extension))
+fn extension(path: &Path) -> Option<&'static str> {
+    let actual = path.extension()?;
+    EXTENSIONS.into_iter().find(|extension| actual.eq_ignore_ascii_case(extension))
 }
 
 /// The files among `paths`, and the test files under the folders among them, sorted by name.
