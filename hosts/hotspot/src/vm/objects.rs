@@ -34,6 +34,7 @@ const CLASSES: [Class; 13] = {
 pub struct Handle(pub u64);
 
 const IMMORTAL: u64 = 1 << 62;
+const KEPT_OBJECTS: usize = 1024;
 
 /// An instance has its constructor's arguments and its fields as words. An array or string has only bytes.
 struct Object {
@@ -66,6 +67,8 @@ pub fn with_heap<T>(work: impl FnOnce(&mut Heap) -> T) -> T {
 impl Heap {
     pub fn drop_objects(&mut self) {
         self.objects.clear();
+        // One large request must not cost memory for good.
+        self.objects.shrink_to(KEPT_OBJECTS);
     }
 
     fn object(&mut self, handle: Handle) -> Option<&mut Object> {
