@@ -70,6 +70,8 @@ fn flags_after(before: &VmOptions) -> Result<Vec<OsString>, Unsupported> {
     let switches = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseJVMCICompiler", "-XX:+UseJVMCINativeLibrary"];
     let mut flags = Vec::from(switches.map(OsString::from));
     flags.push(library);
+    // The library is then loaded at the first request, which a short program never makes.
+    flags.push("-XX:-EagerJVMCI".into());
     if before.switch("UnlockExperimentalVMOptions") != Some(true) {
         flags.push("-XX:-UnlockExperimentalVMOptions".into());
     }
