@@ -27,6 +27,8 @@ pub struct Assembler {
     /// The main line, then each depth of out-of-line code.
     sections: Vec<Section>,
     depth: usize,
+    /// The start of the out-of-line code that nobody has asked about yet.
+    out_of_line_start: Option<Label>,
     data: Section,
     labels: Vec<Option<Anchor>>,
     references: Vec<Reference>,
@@ -49,6 +51,7 @@ impl Assembler {
             encoder: Encoder::new(64),
             sections: vec![Section::default()],
             depth: 0,
+            out_of_line_start: None,
             data: Section::default(),
             labels: Vec::new(),
             references: Vec::new(),
@@ -89,9 +92,17 @@ impl Assembler {
         if self.depth == self.sections.len() {
             self.sections.push(Section::default());
         }
+        if self.out_of_line_start.is_none() {
+            self.out_of_line_start = Some(self.here());
+        }
         let result = emit(self);
         self.depth -= 1;
         result
+    }
+
+    /// The start of the out-of-line code that was written since this was last called.
+    pub(crate) fn take_out_of_line_start(&mut self) -> Option<Label> {
+        self.out_of_line_start.take()
     }
 
     /// Appends bytes as they are.

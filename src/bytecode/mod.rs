@@ -4,8 +4,10 @@ mod blocks;
 mod decode;
 mod instruction;
 mod liveness;
+mod mnemonics;
 
 pub use blocks::{Block, MAX_BLOCKS, MAX_EDGES, find_blocks};
 pub use decode::{DecodeError, decode, instructions};
 pub use instruction::*;
 pub use liveness::{Liveness, Locals};
+pub use mnemonics::mnemonics;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::BlockId;
 use crate::asm::{Code, Condition};
-use crate::host::{Compression, Kind, Position, Reg, RegSet, RelocationTarget, Trap};
+use crate::host::{Compression, Kind, Reg, RegSet, RelocationTarget, Trap};
 use crate::ir::{CallId, HelperId, NodeId, SequenceId, SwitchId};
 use crate::lowering::Exit;
 
@@ -208,7 +208,8 @@ pub struct Inst {
     pub check: Option<Check>,
     /// Where a fault of its memory access or division leads.
     pub fault: Option<Trap>,
-    pub position: Position,
+    /// The node that it was made for.
+    pub node: NodeId,
 }
 
 impl Inst {

@@ -9,7 +9,7 @@ mod regalloc;
 
 use crate::analysis::{Cfg, Schedule};
 use crate::host::{Bailout, CompiledMethod, Kind, Machine, Reg, RegSet, World};
-use crate::ir::Graph;
+use crate::ir::{Graph, NodeId};
 use crate::lowering::Lowering;
 use lir::Lir;
 use regalloc::Allocation;
@@ -27,12 +27,23 @@ fn allocatable(machine: &Machine) -> RegSet {
         - machine.reserved
 }
 
+/// What the code from `pc` up to the next origin was made for. Both nodes are absent for code that all blocks share.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    pub pc: u32,
+    pub node: NodeId,
+    /// The first node of the block.
+    pub block: NodeId,
+}
+
 /// What the steps of the back end hand on. Each panics unless those before it have run on the graph as it is.
 #[derive(Default)]
 pub(crate) struct Backend {
     scheduled: Option<(Cfg, Schedule)>,
     lir: Option<Lir>,
     allocation: Option<Allocation>,
+    /// By rising pc.
+    pub origins: Vec<Origin>,
 }
 
 impl Backend {
@@ -65,10 +76,12 @@ impl Backend {
         if verify { regalloc::check(lir, cfg, allocation) } else { Ok(()) }
     }
 
-    pub fn emit(&self, graph: &Graph, world: &World<'_>, lowering: &dyn Lowering) -> CompiledMethod {
+    pub fn emit(&mut self, graph: &Graph, world: &World<'_>, lowering: &dyn Lowering) -> CompiledMethod {
         let (Some((cfg, _)), Some(lir), Some(allocation)) = (&self.scheduled, &self.lir, &self.allocation) else {
             panic!("emission needs allocated registers");
         };
-        emit::emit(graph, world, lowering, cfg, lir, allocation)
+        let code;
+        (code, self.origins) = emit::emit(graph, world, lowering, cfg, lir, allocation);
+        code
     }
 }

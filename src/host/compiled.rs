@@ -1,9 +1,11 @@
 //! What a VM asks for, and what it gets.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Assumption, ClassId, Constant, Dispatch, JavaKind, Kind, MethodId, ObjectId, Reg, Trap};
 
 /// A method to compile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Request {
     /// The method.
     pub method: MethodId,
@@ -248,7 +250,7 @@ pub enum VirtualObject {
 }
 
 /// A bytecode in the method or in an inlined one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Position {
     /// The index of its [`Scope`].
     pub scope: u32,

@@ -1,9 +1,10 @@
 //! Java's primitive kinds, and the descriptors that spell them.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// The type of a Java field, element, parameter or result, with all references alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum JavaKind {
     Boolean,
@@ -72,7 +73,7 @@ impl JavaKind {
 }
 
 /// What a register or stack slot holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Kind {
     /// A 32-bit integer, or a class word.
     Int,
@@ -118,7 +119,7 @@ impl Kind {
 }
 
 /// The kinds in a method descriptor. A receiver is not among the parameters.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     /// The declared parameters.
     pub parameters: SmallVec<[JavaKind; 8]>,

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
+use serde::{Deserialize, Serialize};
+
 use super::Kind;
 
 /// An x86-64 register, whatever the width in use: 16 general ones, then up to 32 vector ones.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reg(u8);
 
 const GENERAL_NAMES: [&str; 16] =
@@ -77,7 +79,7 @@ impl fmt::Debug for Reg {
 }
 
 /// A set of registers. Iterating yields them by rising index.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RegSet(u64);
 
 impl RegSet {
@@ -148,7 +150,7 @@ impl Sub for RegSet {
 }
 
 /// The instructions that code may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Isa {
     /// SSE4.2 and `popcnt`.
     Sse42,
@@ -174,7 +176,7 @@ impl Isa {
 ///
 /// Arguments that find no register take 8 bytes each, in order, from the caller's `rsp` upwards. Results come in
 /// `rax` or `xmm0`. The upper half of an int argument or result is undefined.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallingConvention {
     /// The registers for integers and references.
     pub integer_arguments: Vec<Reg>,
@@ -223,7 +225,7 @@ impl CallingConvention {
 }
 
 /// How references are compressed in the heap: `(address - base) >> shift`, with null staying 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compression {
     /// The register that holds the base; `None` if the base is 0.
     pub base: Option<Reg>,
@@ -232,7 +234,7 @@ pub struct Compression {
 }
 
 /// A VM's machine.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
     /// The instructions to use.
     pub isa: Isa,

@@ -6,6 +6,7 @@
 mod compiled;
 mod kinds;
 mod machine;
+mod memo;
 mod profile;
 mod program;
 mod questions;
@@ -14,6 +15,7 @@ mod world;
 pub use compiled::*;
 pub use kinds::*;
 pub use machine::*;
+pub use memo::*;
 pub use profile::*;
 pub use program::*;
 pub use questions::*;

@@ -1,11 +1,12 @@
 //! What was seen at run time, and what compiled code bets on.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{ClassId, MethodId};
 
 /// What was seen at one instruction. A host fills in what applies to it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SiteProfile {
     /// At a branch: taken, then not taken. At a switch: each case in order, then the default.
     pub targets: SmallVec<[u64; 2]>,
@@ -20,7 +21,7 @@ pub struct SiteProfile {
 }
 
 /// Why compiled code leaves for the interpreter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reason {
     /// A reference was null.
     NullCheck,
@@ -124,7 +125,7 @@ impl Action {
 }
 
 /// The name of a bet that a trap is never reached. A name that has failed is not used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Speculation {
     /// What is bet against.
     pub reason: Reason,

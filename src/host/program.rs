@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{JavaKind, Signature};
 
 macro_rules! handles {
@@ -9,7 +11,7 @@ macro_rules! handles {
         $(#[$doc])*
         ///
         /// The host chooses the number. Two handles are equal exactly when they name the same thing.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub struct $name(pub u32);
     )*};
 }
@@ -26,7 +28,7 @@ handles! {
 }
 
 /// A method.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MethodInfo {
     /// The class that declares it.
     pub holder: ClassId,
@@ -56,7 +58,7 @@ impl MethodInfo {
 }
 
 /// A method's `Code` attribute. The compiler trusts it to be verified.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Code {
     /// The instructions.
     pub bytes: Arc<[u8]>,
@@ -67,7 +69,7 @@ pub struct Code {
 }
 
 /// One row of an exception table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     /// The first bci covered.
     pub start: u32,
@@ -80,7 +82,7 @@ pub struct Handler {
 }
 
 /// The host's say in inlining.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum InlineHint {
     /// The compiler decides.
     #[default]
@@ -95,7 +97,7 @@ pub enum InlineHint {
 }
 
 /// A method whose meaning the compiler knows. Numeric ones take their kinds from the method's signature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intrinsic {
     /// `valueOf` of one of the eight boxes.
     Box(BoxInfo),
@@ -168,7 +170,7 @@ impl Intrinsic {
 }
 
 /// What a boxing method makes. The box's class is the method's holder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BoxInfo {
     /// The field that holds the value.
     pub value: FieldId,
@@ -177,7 +179,7 @@ pub struct BoxInfo {
 }
 
 /// Which results of a boxing method are shared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BoxCache {
     /// The host does not say, so a box that escapes is made by a plain call.
     Unknown,
@@ -191,7 +193,7 @@ pub enum BoxCache {
 }
 
 /// How a call finds the code to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dispatch {
     /// There is no receiver.
     Static,
@@ -204,7 +206,7 @@ pub enum Dispatch {
 }
 
 /// A linked call site.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallLink {
     /// The resolved method; for `invokespecial`, the selected one.
     pub target: MethodId,
@@ -219,7 +221,7 @@ pub struct CallLink {
 }
 
 /// A loaded class.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClassInfo {
     /// The name for people, as in `java.lang.String` or `int[]`.
     pub name: String,
@@ -234,7 +236,7 @@ pub struct ClassInfo {
 }
 
 /// The sorts of class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
     /// A class that can have instances.
     Concrete,
@@ -260,7 +262,7 @@ impl Shape {
 }
 
 /// The progress of a class's initialization.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Initialization {
     /// It has not begun, or has failed.
     NotDone,
@@ -271,7 +273,7 @@ pub enum Initialization {
 }
 
 /// A field.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FieldInfo {
     /// The class that declares it.
     pub holder: ClassId,
@@ -288,7 +290,7 @@ pub struct FieldInfo {
 }
 
 /// An object that is a constant.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ObjectInfo {
     /// Its class.
     pub class: ClassId,
@@ -297,7 +299,7 @@ pub struct ObjectInfo {
 }
 
 /// A value known at compile time. Floating-point numbers are bits, so that equal means identical.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Constant {
     Int(i32),
@@ -309,7 +311,7 @@ pub enum Constant {
 }
 
 /// An exception that the VM itself throws when a check fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum VmException {
     /// `NullPointerException`. It has no operands.
     NullPointer,

@@ -1,38 +1,37 @@
 //! One compilation's view of its host.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{
-    CallLink, ClassId, ClassInfo, Constant, Dispatch, FieldId, FieldInfo, Host, JavaKind, MethodId, MethodInfo,
-    ObjectId, ObjectInfo, Shape, SiteProfile, Speculation, VmException,
+    CallLink, ClassId, ClassInfo, Classes, Constant, Dispatch, FieldId, FieldInfo, Host, JavaKind, Memo, MethodId,
+    MethodInfo, Methods, ObjectId, ObjectInfo, Profiles, Shape, SiteProfile, Speculation, Unrecorded, VmException,
 };
+
+/// A host's answers, each remembered when first given, so that a compilation sees one unchanging world while the VM
+/// loads classes and counts on. The methods are those of the [`Host`] traits.
+pub struct World<'a> {
+    host: &'a dyn Host,
+    answers: Answers,
+}
 
 macro_rules! remembered {
     ($($question:ident($($argument:ident: $type:ty),*) -> $answer:ty = $keep:expr;)*) => {
-        /// A host's answers, each remembered when first given, so that a compilation sees one unchanging world while
-        /// the VM loads classes and counts on. The methods are those of the [`Host`] traits.
-        pub struct World<'a> {
-            host: &'a dyn Host,
-            $($question: RefCell<FxHashMap<($($type,)*), $answer>>,)*
+        /// All that a host has answered.
+        #[derive(Clone, Default, Serialize, Deserialize)]
+        pub(crate) struct Answers {
+            $($question: Memo<($($type,)*), $answer>,)*
+            /// By the bits of the numbers.
+            pow: Memo<(u64, u64), Option<u64>>,
         }
 
-        impl<'a> World<'a> {
-            /// Starts with no answers.
-            pub fn new(host: &'a dyn Host) -> Self {
-                Self { host, $($question: RefCell::default(),)* }
+        impl World<'_> {$(
+            #[doc = concat!("The remembered answer to `", stringify!($question), "`.")]
+            pub fn $question(&self, $($argument: $type),*) -> $answer {
+                self.answers.$question.get(($($argument,)*), || $keep(self.host.$question($($argument),*)))
             }
-
-            $(
-                #[doc = concat!("The remembered answer to `", stringify!($question), "`.")]
-                pub fn $question(&self, $($argument: $type),*) -> $answer {
-                    let mut answers = self.$question.borrow_mut();
-                    answers.entry(($($argument,)*)).or_insert_with(|| $keep(self.host.$question($($argument),*))).clone()
-                }
-            )*
-        }
+        )*}
     };
 }
 
@@ -68,10 +67,77 @@ remembered! {
     has_failed(speculation: Speculation) -> bool = plain;
 }
 
-impl World<'_> {
-    /// `Math.pow` as the host computes it. It is a pure function, so there is nothing to remember.
+/// The host of a replay, to which all that was not recorded is unresolved.
+struct Absent;
+
+impl Methods for Absent {
+    fn method(&self, _: MethodId) -> MethodInfo {
+        Unrecorded::unwind()
+    }
+}
+
+impl Classes for Absent {
+    fn class(&self, _: ClassId) -> ClassInfo {
+        Unrecorded::unwind()
+    }
+
+    fn field(&self, _: FieldId) -> FieldInfo {
+        Unrecorded::unwind()
+    }
+
+    fn object(&self, _: ObjectId) -> ObjectInfo {
+        Unrecorded::unwind()
+    }
+}
+
+impl Profiles for Absent {}
+
+impl<'a> World<'a> {
+    /// Starts with no answers.
+    pub fn new(host: &'a dyn Host) -> Self {
+        Self { host, answers: Answers::default() }
+    }
+
+    pub(crate) fn replaying(answers: Answers) -> Self {
+        Self { host: &Absent, answers }
+    }
+
+    /// The answers so far, and those that describe all the classes in them and say which is a subtype of which.
+    pub(crate) fn answers(&self) -> Answers {
+        let answers = &self.answers;
+        let mut pending: Vec<_> = answers.class.keys().into_iter().map(|(class,)| class).collect();
+        for (method,) in answers.method.keys() {
+            let info = self.method(method);
+            let places = info.signature.parameters.iter().enumerate().map(|(index, &kind)| (Some(index), kind));
+            let references = places.chain([(None, info.signature.result)]).filter(|&(_, kind)| kind == JavaKind::Reference);
+            pending.extend(references.filter_map(|(place, _)| self.declared_class(method, place)).chain([info.holder]));
+        }
+        for info in answers.field.keys().into_iter().map(|(field,)| self.field(field)) {
+            pending.extend(info.class.into_iter().chain([info.holder]));
+        }
+        pending.extend(answers.object.keys().into_iter().map(|(object,)| self.object(object).class));
+        let mut classes = std::collections::BTreeSet::new();
+        while let Some(class) = pending.pop() {
+            if classes.insert(class) {
+                let info = self.class(class);
+                pending.extend(info.superclass);
+                pending.extend(if let Shape::ReferenceArray(element) = info.shape { Some(element) } else { None });
+            }
+        }
+        let mut answers = answers.clone();
+        for (&class, &target) in classes.iter().flat_map(|class| classes.iter().map(move |target| (class, target))) {
+            if self.host.is_subtype(class, target) {
+                answers.is_subtype.get((class, target), || true);
+            }
+        }
+        answers.is_subtype.retain(|&holds| holds);
+        answers
+    }
+
+    /// The remembered answer to `pow`.
     pub fn pow(&self, base: f64, exponent: f64) -> Option<f64> {
-        self.host.pow(base, exponent)
+        let ask = || self.host.pow(base, exponent).map(f64::to_bits);
+        self.answers.pow.get((base.to_bits(), exponent.to_bits()), ask).map(f64::from_bits)
     }
 
     /// The class under all dimensions of `class`: itself if it is no array of references.

@@ -4,47 +4,65 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, OpKind};
 
+use super::dump::{CodeLine, LineKind};
+use crate::codegen::Origin;
 use crate::host::{
     Assumption, CompiledMethod, DeoptState, ObjectId, Place, Position, RelocationTarget, Resume, Safepoint,
     SafepointKind, Value, VirtualObject, World,
 };
+use crate::ir::NodeId;
 use crate::text::{Keyword, Names};
 
 /// The disassembly of `method`. Comments give source positions, relocations, marks and implicit checks before or
 /// beside their instruction, and each safepoint with its stack map and state at its pc, so after its call.
+/// [`Recorder::disassembly`](super::Recorder::disassembly) also names the blocks.
 pub fn disassembly(method: &CompiledMethod, world: &World<'_>) -> String {
-    let (code, data) = method.code.split_at(method.instruction_bytes as usize);
-    let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
-    let mut listing = Listing::new(method, world, &instructions);
-    let mut text = listing.header();
-    let mut notes = listing.notes().into_iter().peekable();
-    let mut notes_up_to = |pc: u32, text: &mut String| {
-        while let Some((_, lines)) = notes.next_if(|&(at, _)| at <= pc) {
-            text.extend(lines.into_iter().map(|line| line + "\n"));
-        }
-    };
-    for instruction in &instructions {
-        notes_up_to(instruction.ip32(), &mut text);
-        text += &listing.instruction(instruction);
-    }
-    notes_up_to(u32::MAX, &mut text);
-    for (row, bytes) in data.chunks(16).enumerate() {
-        let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-        text += &format!("  {:04x}  db {}\n", code.len() + 16 * row, bytes.join(", "));
-    }
+    text(method, &[], world)
+}
+
+pub(super) fn text(method: &CompiledMethod, origins: &[Origin], world: &World<'_>) -> String {
+    let mut names = Names::new(world);
+    let root = method.request.method;
+    let mut text = format!("; {} {}", names.method(root), world.method(root).descriptor.escape_debug());
+    text.extend(method.request.osr_bci.map(|bci| format!(", entered at bci {bci}")));
+    text += &format!("\n; {} bytes of code, {} of frame\n", method.code.len(), method.frame.size);
+    text.extend(lines(method, origins, &mut names).into_iter().map(|CodeLine { kind, pc, text, .. }| match kind {
+        LineKind::Instruction | LineKind::Data => format!("  {pc:04x}  {text}\n"),
+        LineKind::Label => format!("{text}\n"),
+        LineKind::Note => format!("        ; {text}\n"),
+    }));
     text
 }
 
-struct Listing<'a> {
-    method: &'a CompiledMethod,
-    names: Names<'a>,
-    formatter: IntelFormatter,
-    /// The label of each pc that is jumped to.
-    labels: BTreeMap<u32, String>,
+pub(super) fn lines(method: &CompiledMethod, origins: &[Origin], names: &mut Names<'_>) -> Vec<CodeLine> {
+    let (code, data) = method.code.split_at(method.instruction_bytes as usize);
+    let instructions: Vec<_> = Decoder::new(64, code, DecoderOptions::NONE).into_iter().collect();
+    let mut listing = Listing::new(method, origins, names, &instructions);
+    listing.add_notes();
+    for instruction in &instructions {
+        let text = listing.instruction(instruction);
+        listing.add(LineKind::Instruction, instruction.ip32(), text, Some(instruction.ip32()));
+    }
+    for (pc, bytes) in (method.instruction_bytes..).step_by(16).zip(data.chunks(16)) {
+        let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+        listing.add(LineKind::Data, pc, format!("db {}", bytes.join(", ")), None);
+    }
+    listing.lines.sort_by_key(|line| line.pc);
+    listing.lines
 }
 
-impl<'a> Listing<'a> {
-    fn new(method: &'a CompiledMethod, world: &'a World<'a>, instructions: &[Instruction]) -> Self {
+struct Listing<'l, 'a> {
+    method: &'l CompiledMethod,
+    origins: &'l [Origin],
+    names: &'l mut Names<'a>,
+    formatter: IntelFormatter,
+    /// The label of each pc that starts a block or is jumped to.
+    labels: BTreeMap<u32, String>,
+    lines: Vec<CodeLine>,
+}
+
+impl<'l, 'a> Listing<'l, 'a> {
+    fn new(method: &'l CompiledMethod, origins: &'l [Origin], names: &'l mut Names<'a>, instructions: &[Instruction]) -> Self {
         let mut formatter = IntelFormatter::new();
         let options = formatter.options_mut();
         options.set_hex_prefix("0x");
@@ -61,33 +79,39 @@ impl<'a> Listing<'a> {
         });
         let targets: BTreeSet<_> =
             jumps.chain(pads).chain(method.implicit_checks.iter().map(|check| check.target)).collect();
-        let labels = targets.into_iter().enumerate().map(|(number, pc)| (pc, format!("L{number}"))).collect();
-        Self { method, names: Names::new(world), formatter, labels }
+        // A block's code out of line comes after all blocks.
+        let mut seen = BTreeSet::from([NodeId::NONE]);
+        let starts = origins.iter().filter(|origin| seen.insert(origin.block));
+        let mut labels: BTreeMap<_, _> = starts.map(|origin| (origin.pc, format!("b{}", origin.block.index()))).collect();
+        let others: Vec<_> = targets.into_iter().filter(|pc| !labels.contains_key(pc)).collect();
+        labels.extend(others.into_iter().enumerate().map(|(number, pc)| (pc, format!("L{number}"))));
+        Self { method, origins, names, formatter, labels, lines: Vec::new() }
     }
 
-    fn header(&mut self) -> String {
-        let (method, names) = (self.method, &mut self.names);
-        let root = method.request.method;
-        let mut text = format!("; {} {}", names.method(root), names.world().method(root).descriptor.escape_debug());
-        text.extend(method.request.osr_bci.map(|bci| format!(", entered at bci {bci}")));
-        text += &format!("\n; {} bytes of code, {} of frame\n", method.code.len(), method.frame.size);
-        for &Assumption::UniqueTarget { class, method, target } in &method.assumptions {
-            let (class, method, target) = (names.class(class), names.method(method), names.method(target));
-            text += &format!("; assumes that {method} on any {class} runs {target}\n");
-        }
-        text
+    /// Adds a line that belongs to the instruction with a byte at `owner`.
+    fn add(&mut self, kind: LineKind, pc: u32, text: String, owner: Option<u32>) {
+        let (origins, positions) = (self.origins, &self.method.positions);
+        let origin = owner.and_then(|owner| origins[..origins.partition_point(|origin| origin.pc <= owner)].last());
+        let [node, block] = [origin.map(|origin| origin.node), origin.map(|origin| origin.block)]
+            .map(|node| Some(node?.get()?.index()));
+        let position = owner.and_then(|owner| positions[..positions.partition_point(|&(pc, _)| pc <= owner)].last());
+        self.lines.push(CodeLine { kind, pc, text, node, block, position: node.and(position).map(|&(_, at)| at) });
     }
 
-    /// The lines that stand before the instruction at each pc.
-    fn notes(&mut self) -> BTreeMap<u32, Vec<String>> {
+    /// Adds the lines that stand before the instruction at each pc.
+    fn add_notes(&mut self) {
         let method = self.method;
-        let mut notes = BTreeMap::<u32, Vec<String>>::new();
-        let comment = |text: String| format!("        ; {text}");
-        for safepoint in &method.safepoints {
-            notes.entry(safepoint.pc).or_default().extend(self.safepoint(safepoint).into_iter().map(comment));
+        for &Assumption::UniqueTarget { class, method, target } in &method.assumptions {
+            let (class, method, target) = (self.names.class(class), self.names.method(method), self.names.method(target));
+            self.add(LineKind::Note, 0, format!("assumes that {method} on any {class} runs {target}"), None);
         }
-        for (&pc, label) in &self.labels {
-            notes.entry(pc).or_default().push(format!("{label}:"));
+        for safepoint in &method.safepoints {
+            for text in self.safepoint(safepoint) {
+                self.add(LineKind::Note, safepoint.pc, text, safepoint.pc.checked_sub(1));
+            }
+        }
+        for (pc, label) in self.labels.clone() {
+            self.add(LineKind::Label, pc, format!("{label}:"), Some(pc));
         }
         let marks = method.marks.iter().map(|mark| (mark.pc, format!("mark {}", mark.id)));
         let checks = method.implicit_checks.iter();
@@ -95,8 +119,7 @@ impl<'a> Listing<'a> {
             .chain(checks.map(|check| (check.pc, format!("implicit check, goes on at {}", self.labels[&check.target]))))
             .collect();
         rest.extend(method.positions.iter().map(|&(pc, position)| (pc, self.position(position))));
-        rest.into_iter().for_each(|(pc, text)| notes.entry(pc).or_default().push(comment(text)));
-        notes
+        rest.into_iter().for_each(|(pc, text)| self.add(LineKind::Note, pc, text, Some(pc)));
     }
 
     fn position(&mut self, position: Position) -> String {
@@ -160,7 +183,7 @@ impl<'a> Listing<'a> {
             Some(RelocationTarget::Code(address)) => Some(format!("{address:#x}")),
             _ => local_target(self.method, instruction).map(|target| self.labels[&target].clone()),
         };
-        let mut text = format!("  {:04x}  ", instruction.ip());
+        let mut text = String::new();
         match destination {
             Some(destination) => {
                 self.formatter.format_mnemonic(instruction, &mut text);
@@ -172,9 +195,9 @@ impl<'a> Listing<'a> {
             Some(RelocationTarget::Object(object)) => ("object", self.object(object)),
             Some(RelocationTarget::NarrowObject(object)) => ("narrow object", self.object(object)),
             Some(RelocationTarget::Class(class)) => ("class", self.names.class(class)),
-            Some(RelocationTarget::Code(_)) | None => return text + "\n",
+            Some(RelocationTarget::Code(_)) | None => return text,
         };
-        format!("{text:48}; {sort} {name}\n")
+        format!("{text:40}; {sort} {name}")
     }
 
     fn object(&mut self, object: ObjectId) -> String {

@@ -13,6 +13,9 @@ pub use card_table::CardTable;
 pub use sequences::{Exit, JavaCall, MethodContext, Sequences};
 pub use subtype::SupertypeDisplay;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
 use crate::host::{Bailout, ClassId, FieldId, JavaKind, Machine, ObjectId, VmException};
 use crate::ir::{Builder, CallSite, Helper, Layout, NodeId};
 
@@ -20,7 +23,7 @@ use crate::ir::{Builder, CallSite, Helper, Layout, NodeId};
 pub type Lowered<T = NodeId> = Result<T, Bailout>;
 
 /// Where a field lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FieldPlace {
     /// At this offset in its object.
     Instance(i32),
@@ -60,6 +63,27 @@ pub enum MathFunction {
 pub struct ArrayRange {
     pub array: NodeId,
     pub start: NodeId,
+}
+
+/// A lowering as plain data, for a [`Replay`](crate::inspect::Replay).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedLowering {
+    /// The name of the host that can read `data`.
+    pub host: String,
+    /// Its configuration, and the answers that it has had from its VM.
+    pub data: serde_json::Value,
+}
+
+impl SavedLowering {
+    /// Saves `data` for this host. `None` if it is not plain data.
+    pub fn new(host: &str, data: &impl Serialize) -> Option<Self> {
+        Some(Self { host: host.into(), data: serde_json::to_value(data).ok()? })
+    }
+
+    /// What was saved.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
+        T::deserialize(&self.data)
+    }
 }
 
 /// A VM's object model and run-time services, as graph nodes.
@@ -201,4 +225,10 @@ pub trait Lowering {
 
     /// Frees that buffer once it has been read. It must not reach a safepoint.
     fn release_osr_buffer(&self, builder: &mut Builder<'_>, buffer: NodeId) {}
+
+    /// What the host needs to make this lowering again without its VM. Keep the VM's answers in
+    /// [`Memo`](crate::host::Memo)s for that. Without it, a compilation cannot be replayed.
+    fn save(&self) -> Option<SavedLowering> {
+        None
+    }
 }

@@ -4,7 +4,7 @@ use crate::analysis::Cfg;
 use crate::host::{JavaKind, Kind};
 use crate::ir::{Builder, Graph, Layout, Location, NodeId, Nullness, Op, slot};
 use crate::lowering::{Lowering, ReferenceStore};
-use crate::report::Report;
+use crate::report::{Report, Site};
 
 /// Expands barriers. An object needs none until the first safepoint after its allocation, and null none after it.
 pub fn expand_barriers(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mut Report) {
@@ -25,7 +25,7 @@ pub fn expand_barriers(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mu
             } else if let Some(layout) = heap_reference_store(b.graph, node) {
                 b.graph.position = b.graph.position_of(node);
                 if fresh == Some(b.graph.uncast(b.graph.input(node, slot::BASE))) {
-                    report.decide(b.graph.position, "no barrier", "the object is fresh");
+                    report.decide(Site::of(b.graph, node), "no barrier", "the object is fresh");
                 } else {
                     add_barriers(b, node, layout, lowering);
                 }

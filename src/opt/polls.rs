@@ -2,7 +2,7 @@
 
 use crate::analysis::Cfg;
 use crate::ir::{Builder, Op};
-use crate::report::Report;
+use crate::report::{Report, Site};
 
 /// Puts a poll at the header of each loop that has a path round it without a guaranteed safepoint. Fails on such a
 /// loop that has no state.
@@ -25,11 +25,12 @@ pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), Strin
         let node = cfg[header].head;
         b.graph.position = b.graph.position_of(node);
         if has_polled[cfg[header].predecessors[1].index()] {
-            report.decide(b.graph.position, "no poll", "every path round the loop has a guaranteed safepoint");
+            report.decide(Site::of(b.graph, node), "no poll", "every path round the loop has a guaranteed safepoint");
             continue;
         }
         let state = b.graph.state_of(node).ok_or_else(|| format!("the loop {node:?} has no state for its poll"))?;
-        b.insert_after(node, |b| b.append(Op::Poll, &[state]));
+        let poll = b.insert_after(node, |b| b.append(Op::Poll, &[state]));
+ report.decide(Site::of(b.graph, poll), "poll", "a path round the loop has no guaranteed safepoint");
         polls[header.index()] = true;
     }
     Ok(())

@@ -7,6 +7,7 @@ use crate::host::{
     Action, Assumption, BoxInfo, CallLink, ClassId, Constant, Dispatch, JavaKind, MethodId, Reason, Resume, Shape,
 };
 use crate::ir::{CallSite, NodeId, Op, Probability, RefType, Type};
+use crate::report::{Site, Subject};
 
 /// A call tests for at most this many classes of receiver, each with at least this share of the calls.
 const MAX_RECEIVERS: usize = 4;
@@ -119,6 +120,9 @@ impl Parser<'_, '_> {
         if !self.shared.lowering.checks_interface_receivers() {
             self.check_interface(receiver, link.named_class)?;
         }
+        let site = Site::from(self.b.graph.position).about(Subject::Method(link.target));
+        let reason = if likely.is_empty() { "its receiver is not known" } else { "it has further receivers" };
+        self.shared.report.decide(site, "not inlined", reason);
         self.make_call(link.target, link.dispatch, None, call)
     }
 

@@ -6,6 +6,7 @@ use super::calls::Call;
 use super::{Callers, Flow, Outcome, Outcomes, Parser, Step, on_its_own};
 use crate::host::{InlineHint, JavaKind, MethodId, MethodInfo, Position, Reason, Resume, Scope, Speculation};
 use crate::ir::{NodeId, Op};
+use crate::report::{Site, Subject};
 
 /// Sizes in bytes of bytecode: no larger than the call, worth inlining wherever it runs, and worth it where it is hot.
 const TRIVIAL_SIZE: usize = 8;
@@ -27,15 +28,15 @@ const MAX_FORCED_RECURSION: usize = 4;
 
 impl Parser<'_, '_> {
     pub(super) fn try_inline(&mut self, target: MethodId, info: &MethodInfo, call: &mut Call) -> Step<bool> {
-        let position = self.b.graph.position;
+        let site = Site::from(self.b.graph.position).about(Subject::Method(target));
         let choice = self.weigh(target, info).and_then(|reason| Ok((reason, self.flow_to_inline(target, info)?)));
         match choice {
             Ok((reason, flow)) => {
-                self.shared.report.decide(position, "inlined", reason);
+                self.shared.report.decide(site, "inlined", reason);
                 self.inline(target, info, &flow, call).map(|()| true)
             }
             Err(reason) => {
-                self.shared.report.decide(position, "not inlined", reason);
+                self.shared.report.decide(site, "not inlined", reason);
                 Ok(false)
             }
         }

@@ -4,6 +4,7 @@ use super::calls::Call;
 use super::{Parser, Step};
 use crate::host::{Action, Dispatch, Intrinsic, JavaKind, Kind, MethodId, MethodInfo, Reason};
 use crate::ir::{Cond, NodeId, Op, RefType, Type};
+use crate::report::{Site, Subject};
 
 impl Parser<'_, '_> {
     /// Builds the call as an intrinsic, if it can.
@@ -44,7 +45,8 @@ impl Parser<'_, '_> {
             }
         };
         if let Some(value) = value {
-            self.shared.report.decide(self.b.graph.position, "inlined", "it is an intrinsic");
+            let site = Site::from(self.b.graph.position).about(Subject::Method(target));
+ self.shared.report.decide(site, "inlined", "it is an intrinsic");
             call.results.push(self.outcome(if call.result == JavaKind::Void { NodeId::NONE } else { value }));
         }
         Ok(value.is_some())

@@ -2,11 +2,15 @@
 
 mod phases;
 
+use std::fmt::Debug;
+use std::ops::AddAssign;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::analysis::{Cfg, Schedule};
 use crate::codegen::Backend;
-use crate::host::{Bailout, CompiledMethod, Host, Request, World};
+use crate::host::{Bailout, CompiledMethod, Host, Request, Scope, World};
 use crate::ir::{self, Builder, Graph};
 use crate::lowering::Lowering;
 use crate::opt;
@@ -26,13 +30,29 @@ pub struct Compilation<'a> {
     pub verify: bool,
     /// The finished code, after the last phase.
     pub code: Option<CompiledMethod>,
-    backend: Backend,
+    pub(crate) backend: Backend,
 }
 
 impl Compilation<'_> {
     /// A builder on the graph.
     pub fn builder(&mut self) -> Builder<'_> {
         Builder::new(&mut self.graph, self.world)
+    }
+
+    fn run(&mut self, pipeline: &Pipeline, statistics: &mut Statistics, observer: Observer<'_>) -> Result<(), Bailout> {
+        for phase in &pipeline.phases {
+            let _span = tracing::debug_span!("phase", name = phase.name).entered();
+            let start = Instant::now();
+            let outcome = (phase.run)(self);
+            add_to(&mut statistics.phases, phase.name, start.elapsed());
+            outcome?;
+            // The back end reads the graph and no longer changes it.
+            if self.verify && !self.backend.has_begun() {
+                self.check().map_err(|message| Bailout::Verification { phase: phase.name, message })?;
+            }
+            observer(phase.name, self);
+        }
+        Ok(())
     }
 
     /// Runs the checkers of the graph. One that its pass has left simplified must be at a fixed point.
@@ -142,6 +162,31 @@ pub struct Options {
     pub pipeline: Pipeline,
     /// Whether every checker runs after every phase. A fault ends in [`Bailout::Verification`].
     pub verify: bool,
+    /// Sees the end of each compilation, also of one that has failed.
+    pub inspector: Option<Arc<dyn Inspector>>,
+}
+
+/// A compilation that has ended. Its world remembers every answer, so running it again does the same.
+#[derive(Clone, Copy)]
+pub struct Attempt<'a> {
+    /// The host's answers.
+    pub world: &'a World<'a>,
+    /// The host's object model and code sequences.
+    pub lowering: &'a dyn Lowering,
+    /// The options that it ran with.
+    pub options: &'a Options,
+    /// The graph that it started from.
+    pub input: &'a Graph,
+    /// The method, and then each call that was inlined.
+    pub scopes: &'a [Scope],
+    /// Whether it ended in a panic, which goes on after the inspector.
+    pub has_panicked: bool,
+}
+
+/// Looks into compilations, on the thread that runs them. [`Dump`](crate::inspect::Dump) shows one phase by phase.
+pub trait Inspector: Debug + Send + Sync {
+    /// Is called at the end of each compilation.
+    fn inspect(&self, attempt: &Attempt<'_>);
 }
 
 /// Totals over all compilations of one [`Compiler`].
@@ -155,6 +200,8 @@ pub struct Statistics {
     pub code_bytes: u64,
     /// The time in each phase, in the order of their first runs. Checkers between phases are not counted.
     pub phases: Vec<(&'static str, Duration)>,
+    /// How often each sort of [`Decision`](crate::report::Decision) was made.
+    pub decisions: Vec<(&'static str, u64)>,
 }
 
 impl Statistics {
@@ -168,14 +215,15 @@ impl Statistics {
         self.compiled += other.compiled;
         self.bytecode_bytes += other.bytecode_bytes;
         self.code_bytes += other.code_bytes;
-        other.phases.iter().for_each(|&(name, time)| self.add_time(name, time));
+        other.phases.iter().for_each(|&(name, time)| add_to(&mut self.phases, name, time));
+        other.decisions.iter().for_each(|&(what, count)| add_to(&mut self.decisions, what, count));
     }
+}
 
-    fn add_time(&mut self, name: &'static str, time: Duration) {
-        match self.phases.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total += time,
-            None => self.phases.push((name, time)),
-        }
+fn add_to<T: AddAssign>(totals: &mut Vec<(&'static str, T)>, name: &'static str, amount: T) {
+    match totals.iter_mut().find(|(known, _)| *known == name) {
+        Some((_, total)) => *total += amount,
+        None => totals.push((name, amount)),
     }
 }
 
@@ -227,32 +275,22 @@ impl Compiler {
         observer: Observer<'_>,
     ) -> Result<Option<CompiledMethod>, Bailout> {
         self.report = Report::default();
-        let verify = self.options.verify;
-        let mut compilation = Compilation {
-            graph,
-            world,
-            lowering,
-            report: &mut self.report,
-            verify,
-            code: None,
-            backend: Backend::default(),
-        };
-        for phase in &self.options.pipeline.phases {
-            let _span = tracing::debug_span!("phase", name = phase.name).entered();
-            let start = Instant::now();
-            let outcome = (phase.run)(&mut compilation);
-            self.statistics.add_time(phase.name, start.elapsed());
-            outcome?;
-            // The back end reads the graph and no longer changes it.
-            if verify && !compilation.backend.has_begun() {
-                compilation.check().map_err(|message| Bailout::Verification { phase: phase.name, message })?;
-            }
-            observer(phase.name, &compilation);
+        let Self { options, statistics, report } = self;
+        let inspection = options.inspector.as_ref().map(|inspector| (inspector, graph.clone()));
+        let (verify, backend) = (options.verify, Backend::default());
+        let mut compilation = Compilation { graph, world, lowering, report, verify, code: None, backend };
+        let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));
+        if let Some((inspector, input)) = &inspection {
+            let scopes = &compilation.graph.scopes;
+            inspector.inspect(&Attempt { world, lowering, options, input, scopes, has_panicked: outcome.is_err() });
         }
-        self.statistics.bytecode_bytes += compilation.report.parsed_bytes;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
+
+        statistics.bytecode_bytes += compilation.report.parsed_bytes;
+        compilation.report.decisions.iter().for_each(|decision| add_to(&mut statistics.decisions, decision.what, 1));
         if let Some(code) = &compilation.code {
-            self.statistics.compiled += 1;
-            self.statistics.code_bytes += code.code.len() as u64;
+            statistics.compiled += 1;
+            statistics.code_bytes += code.code.len() as u64;
         }
         Ok(compilation.code)
     }

@@ -20,7 +20,7 @@ mod words;
 
 pub use declarations::Declarations;
 pub use parse::{Error, Program, parse, parse_number};
-pub(crate) use print::{Names, payload};
+pub(crate) use print::{Names, node_line, payload, scheduled};
 pub use print::{list, print, print_number};
 pub(crate) use words::Keyword;
 pub use words::unknown_name;

@@ -82,7 +82,7 @@ impl Case {
             observer(phase, compilation);
             last = (phase, compilation.graph.clone());
         };
-        let mut compiler = Compiler::new(Options { pipeline, verify: true });
+        let mut compiler = Compiler::new(Options { pipeline, verify: true, ..Default::default() });
         let message =
             match catch_unwind(AssertUnwindSafe(|| compiler.run(&world, model, self.graph.clone(), &mut observer))) {
                 Ok(Ok(code)) => return Ok(code),

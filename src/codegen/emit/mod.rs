@@ -5,13 +5,14 @@ mod control;
 mod debug;
 mod moves;
 
+use super::Origin;
 use super::layout::Layout;
 use super::lir::{AddressPart, Arg, Inst, Lir, Literal, VReg};
 use super::regalloc::{Allocation, Assigned, Location, Step};
 use crate::analysis::{BlockId, Cfg};
 use crate::asm::{Assembler, Label, Operand, address, sized};
 use crate::host::{CompiledMethod, FrameLayout, ImplicitCheck, Position, Reg, World};
-use crate::ir::Graph;
+use crate::ir::{Graph, NodeId};
 use crate::lowering::{Exit, Lowering, MethodContext, Sequences};
 use debug::DebugData;
 
@@ -31,6 +32,8 @@ struct Emitter<'a> {
     unwind_pad: Option<Label>,
     /// Each instruction that may fault, where it then goes on, and the trap there.
     faults: Vec<[Label; 3]>,
+    /// Where the code of each node starts, with the first node of its block.
+    origins: Vec<(Label, NodeId, NodeId)>,
 
     block: BlockId,
     /// The block that is laid out next.
@@ -67,7 +70,7 @@ pub(super) fn emit(
     cfg: &Cfg,
     lir: &Lir,
     allocation: &Allocation,
-) -> CompiledMethod {
+) -> (CompiledMethod, Vec<Origin>) {
     let (machine, method) = (lowering.machine(), world.method(graph.request.method));
     let locks = graph.lock_slots;
     let size =
@@ -87,23 +90,28 @@ pub(super) fn emit(
         debug: DebugData::new(graph, lir),
         unwind_pad: None,
         faults: Vec::new(),
+        origins: Vec::with_capacity(lir.insts.len()),
         block: BlockId::ENTRY,
         following: None,
     };
-    let positions = emitter.emit_blocks(allocation);
+    emitter.emit_blocks(allocation);
 
-    let Emitter { asm, debug, faults, .. } = emitter;
+    let Emitter { asm, debug, faults, origins, .. } = emitter;
     let code = asm.finish();
     let (safepoints, states) = debug.finish(&code);
     let implicit_check = |labels: [Label; 3]| {
         let [pc, target, trap] = labels.map(|label| code.offset(label));
         ImplicitCheck { pc, target, safepoint: safepoints.partition_point(|safepoint| safepoint.pc < trap) as u32 }
     };
-    let mut positions: Vec<_> =
-        positions.into_iter().rev().map(|(label, position)| (code.offset(label), position)).collect();
-    positions.dedup_by_key(|&mut (pc, _)| pc);
-    positions.reverse();
-    CompiledMethod {
+    let mut origins: Vec<_> =
+        origins.into_iter().map(|(label, node, block)| Origin { pc: code.offset(label), node, block }).collect();
+    origins.sort_by_key(|origin| origin.pc);
+    // Of those at one pc, only the last has code.
+    origins.dedup_by(|later, kept| (later.pc == kept.pc).then(|| *kept = *later).is_some());
+    let position = |origin: &Origin| origin.node.get().map_or(Position::default(), |node| graph.position_of(node));
+    let mut positions: Vec<_> = origins.iter().map(|origin| (origin.pc, position(origin))).collect();
+    positions.dedup_by_key(|&mut (_, position)| position);
+    let method = CompiledMethod {
         request: graph.request,
         implicit_checks: faults.into_iter().map(implicit_check).collect(),
         code: code.code,
@@ -116,40 +124,45 @@ pub(super) fn emit(
         positions,
         scopes: graph.scopes.clone(),
         assumptions: graph.assumptions.clone(),
-    }
+    };
+    (method, origins)
 }
 
 impl<'a> Emitter<'a> {
-    /// Emits all code, and gives the points where the source position changes.
-    fn emit_blocks(&mut self, allocation: &'a Allocation) -> Vec<(Label, Position)> {
+    fn emit_blocks(&mut self, allocation: &'a Allocation) {
         let (lir, layout) = (self.lir, self.layout);
-        let mut positions = vec![(self.asm.here(), Position::default())];
-        self.sequences.prologue(&mut self.asm, &self.context);
+        self.attribute(NodeId::START, NodeId::START, |this| this.sequences.prologue(&mut this.asm, &this.context));
         for (index, &block) in layout.order.iter().enumerate() {
             (self.block, self.following) = (block, layout.order.get(index + 1).copied());
             if layout.is_loop_top[block.index()] {
                 self.asm.align(LOOP_ALIGNMENT, 0);
             }
             self.asm.bind(self.labels[block.index()]);
-            for &step in allocation.steps(block) {
-                match step {
-                    Step::Move(step) => self.move_value(step.value, step.from, step.to),
-                    Step::Inst(position) => {
-                        let inst = &lir.insts[position];
-                        if positions.last().is_none_or(|&(_, last)| last != inst.position) {
-                            positions.push((self.asm.here(), inst.position));
-                        }
-                        self.instruction(Placed { inst, at: allocation.of(lir, position) });
-                    }
-                }
+            // Moves count as part of the instruction that they prepare.
+            for steps in allocation.steps(block).split_inclusive(|step| matches!(step, Step::Inst(_))) {
+                let node = if let [.., Step::Inst(last)] = *steps { lir.insts[last].node } else { self.cfg[block].tail };
+                self.attribute(node, self.cfg[block].head, |this| {
+                    steps.iter().for_each(|&step| match step {
+                        Step::Move(step) => this.move_value(step.value, step.from, step.to),
+                        Step::Inst(at) => this.instruction(Placed { inst: &lir.insts[at], at: allocation.of(lir, at) }),
+                    });
+                });
             }
         }
-        if let Some(pad) = self.unwind_pad {
-            self.asm.bind(pad);
-            self.sequences.epilogue(&mut self.asm, &self.context, Exit::Unwind);
-        }
-        self.sequences.finish(&mut self.asm, &self.context);
-        positions
+        self.attribute(NodeId::NONE, NodeId::NONE, |this| {
+            if let Some(pad) = this.unwind_pad {
+                this.asm.bind(pad);
+                this.sequences.epilogue(&mut this.asm, &this.context, Exit::Unwind);
+            }
+            this.sequences.finish(&mut this.asm, &this.context);
+        });
+    }
+
+    /// Notes that what `emit` writes, in line and out of line, belongs to `node`.
+    fn attribute(&mut self, node: NodeId, block: NodeId, emit: impl FnOnce(&mut Self)) {
+        self.origins.push((self.asm.here(), node, block));
+        emit(self);
+        self.origins.extend(self.asm.take_out_of_line_start().map(|start| (start, node, block)));
     }
 
     fn operand(&mut self, placed: Placed<'_>, arg: usize) -> Operand {

@@ -117,7 +117,7 @@ fn blank() -> Inst {
         state: None,
         check: None,
         fault: None,
-        position: Default::default(),
+        node: NodeId::START,
     }
 }
 
@@ -291,7 +291,7 @@ impl Matcher<'_> {
     fn finish(&mut self, form: Form, args: &[Arg]) {
         let mut inst = std::mem::replace(&mut self.inst, blank());
         inst.args[..args.len()].copy_from_slice(args);
-        self.lir.insts.push(Inst { form, position: self.graph.position_of(self.node), ..inst });
+        self.lir.insts.push(Inst { form, node: self.node, ..inst });
     }
 
     fn finish_with_state(&mut self, form: Form, args: &[Arg]) {

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use smallvec::SmallVec;
 
 use crate::host::{Bailout, BoxCache, BoxInfo, ClassId, Constant, JavaKind, Kind};
-use crate::ir::{Access, Builder, Cond, Flags, Location, NodeId, Op, Probability, Role, slot};
+use crate::ir::{Access, Builder, Cond, Flags, Location, NodeId, Op, Probability, slot};
 use crate::lowering::{FieldPlace, Lowering};
 
 struct Boxing {
@@ -38,7 +38,7 @@ pub(super) fn eliminate(b: &mut Builder<'_>, call: NodeId) -> bool {
     for load in loads.map(|edge| edge.user).collect::<SmallVec<[NodeId; 4]>>() {
         if graph.op(load).is(Flags::FIXED) { graph.splice_out(load, value) } else { graph.replace(load, value) }
     }
-    if graph.uses(call).any(|edge| graph.role(edge) == Role::Value && !graph.op(edge.user).is(Flags::VIRTUAL)) {
+    if super::first_real_user(graph, call).is_some() {
         return false;
     }
     // One node for each call, and never merged, so that slots that held one box get one box.

@@ -4,7 +4,7 @@ use super::{boxing, walk};
 use crate::host::Bailout;
 use crate::ir::{Builder, Fence, MacroKind, NodeId, Op};
 use crate::lowering::{ArrayRange, Lowered, Lowering, MathFunction};
-use crate::report::Report;
+use crate::report::{Report, Site};
 
 const ORDER: [(MacroKind, &str); 6] = [
     (MacroKind::Boxing, "boxing"),
@@ -23,7 +23,7 @@ pub fn expand_macro_nodes(
 ) -> Result<(), Bailout> {
     for (kind, name) in ORDER {
         walk(builder.graph, builder.world, kind, |b, node| {
-            report.decide(b.graph.position, "expanded", name);
+            report.decide(Site::of(b.graph, node), "expanded", name);
             match kind {
                 MacroKind::Boxing => boxing::expand(b, node, lowering),
                 MacroKind::SubTypeCheck | MacroKind::PureMath => {

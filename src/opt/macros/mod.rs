@@ -10,15 +10,18 @@ pub use loop_only::eliminate_opaque_looplimit_macro_nodes;
 use std::convert::Infallible;
 
 use crate::host::World;
-use crate::ir::{Builder, Graph, MacroKind, NodeId, slot};
-use crate::report::Report;
+use crate::ir::{Builder, Flags, Graph, MacroKind, NodeId, Role, slot};
+use crate::report::{Report, Site, Subject};
 
 /// The first stage: removes the macro nodes that the program can do without.
 pub fn eliminate_macro_nodes(builder: &mut Builder<'_>, report: &mut Report) {
     let mut eliminate = |kind: MacroKind, reason: &'static str, step: fn(&mut Builder<'_>, NodeId) -> bool| {
         let Ok(()) = walk::<Infallible>(builder.graph, builder.world, kind, |b, node| {
             if step(b, node) {
-                report.decide(b.graph.position_of(node), "eliminated", reason);
+                report.decide(Site::of(b.graph, node), "eliminated", reason);
+            } else if let Some(user) = first_real_user(b.graph, node) {
+                let site = Site::of(b.graph, node).about(Subject::Place(b.graph.position_of(user)));
+                report.decide(site, "kept", "the object is used");
             }
             Ok(())
         });
@@ -33,6 +36,12 @@ pub fn eliminate_macro_nodes(builder: &mut Builder<'_>, report: &mut Report) {
         let is_unused = b.graph.input(node, slot::BASE) == NodeId::NONE && !b.graph.has_value_uses(node);
         is_unused.then(|| b.graph.splice_out(node, NodeId::NONE)).is_some()
     });
+}
+
+/// The oldest node that needs the value of `node` at run time.
+fn first_real_user(graph: &Graph, node: NodeId) -> Option<NodeId> {
+    let uses = graph.uses(node).filter(|&edge| graph.role(edge) == Role::Value);
+    uses.map(|edge| edge.user).filter(|&user| !graph.op(user).is(Flags::VIRTUAL)).min()
 }
 
 /// Runs `step` on each macro node of `kind`, with a builder at that node's position.

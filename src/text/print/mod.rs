@@ -34,8 +34,13 @@ pub fn list(graph: &Graph, world: &World<'_>) -> String {
     printer.finish()
 }
 
+/// The line of `node`, without a comment. A graph that is broken has no `cfg`, and gets the lines of a [`list`].
+pub(crate) fn node_line(graph: &Graph, cfg: Option<&Cfg>, node: NodeId, names: &mut Names<'_>) -> String {
+    LineWriter { graph, world: names.world(), cfg, names }.line(node)
+}
+
 /// Runs every check on `graph`.
-fn scheduled(graph: &Graph) -> Result<(Cfg, Schedule), String> {
+pub(crate) fn scheduled(graph: &Graph) -> Result<(Cfg, Schedule), String> {
     verify(graph)?;
     let cfg = Cfg::try_new(graph)?;
     let schedule = Schedule::new(graph, &cfg);
@@ -45,7 +50,6 @@ fn scheduled(graph: &Graph) -> Result<(Cfg, Schedule), String> {
 
 struct Printer<'a> {
     graph: &'a Graph,
-    world: &'a World<'a>,
     /// `None` in a plain listing.
     cfg: Option<&'a Cfg>,
     names: Names<'a>,
@@ -67,7 +71,7 @@ impl<'a> Printer<'a> {
             let (class, method, target) = (names.class(class), names.method(method), names.method(target));
             text += &format!("assume unique_target {class} {method} {target}\n");
         }
-        Self { graph, world, cfg, names, written: bitvec![0; graph.capacity()], text }
+        Self { graph, cfg, names, written: bitvec![0; graph.capacity()], text }
     }
 
     fn finish(self) -> String {
@@ -112,11 +116,32 @@ impl<'a> Printer<'a> {
     }
 
     fn line(&mut self, node: NodeId) {
+        let cfg = self.cfg.filter(|_| self.graph.op(node).is(Flags::BEGINS));
+        self.text += if cfg.is_some() { "" } else { "  " };
+        self.text += &node_line(self.graph, self.cfg, node, &mut self.names);
+        if let Some(cfg) = cfg {
+            let block = cfg.block_of(node);
+            self.text += &format!("  // block {}, frequency {}", block.0, rounded(cfg[block].frequency));
+            self.text.extend(cfg[block].loop_header.map(|header| format!(", loop b{}", cfg[header].head.index())));
+        }
+        self.text.push('\n');
+    }
+}
+
+struct LineWriter<'w, 'a> {
+    graph: &'w Graph,
+    world: &'a World<'a>,
+    cfg: Option<&'w Cfg>,
+    names: &'w mut Names<'a>,
+}
+
+impl LineWriter<'_, '_> {
+    fn line(&mut self, node: NodeId) -> String {
         let (graph, op) = (self.graph, self.graph.op(node));
-        let cfg = self.cfg.filter(|_| op.is(Flags::BEGINS));
-        let mut line = if cfg.is_some() { format!("{}: ", self.name(node)) } else { format!("  {node:?} = ") };
+        let is_label = self.cfg.is_some() && op.is(Flags::BEGINS);
+        let mut line = if is_label { format!("{}: ", self.name(node)) } else { format!("{node:?} = ") };
         line += op.name();
-        line += &payload(graph, node, &mut self.names);
+        line += &payload(graph, node, self.names);
         if let Op::NewException(exception) = op
             && let Some(class) = self.world.exception_class(exception)
         {
@@ -135,14 +160,7 @@ impl<'a> Printer<'a> {
             line += " : ";
             line += &self.names.ty(graph.ty(node));
         }
-        line += &at(graph.position_of(node));
-        if let Some(cfg) = cfg {
-            let block = cfg.block_of(node);
-            line += &format!("  // block {}, frequency {}", block.0, rounded(cfg[block].frequency));
-            line.extend(cfg[block].loop_header.map(|header| format!(", loop {}", self.name(cfg[header].head))));
-        }
-        self.text += &line;
-        self.text.push('\n');
+        line + &at(graph.position_of(node))
     }
 
     /// The type that the parser gives a node that states none.

@@ -32,7 +32,7 @@ impl Names<'_> {
         }
     }
 
-    pub(super) fn ty(&mut self, ty: &Type) -> String {
+    pub(crate) fn ty(&mut self, ty: &Type) -> String {
         let facts = match ty {
             Type::Int(int) => integer_facts(int),
             Type::Ref(reference) | Type::Narrow(reference) => self.reference_facts(reference),

@@ -1,0 +1,94 @@
+//! All that a VM has said in one compilation, from which the same code can be made without it.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use crate::host::{Answers, CompiledMethod, Request, World};
+use crate::lowering::SavedLowering;
+use crate::pipeline::{Attempt, Options, Pipeline};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// A recorded compilation. As a file it is JSON that only the same version of Seaway reads.
+#[derive(Serialize, Deserialize)]
+pub struct Replay {
+    seaway_replay: String,
+    note: String,
+    /// What was compiled.
+    pub request: Request,
+    /// The optional phases that were left out.
+    disabled: Vec<String>,
+    /// A hash of the code and its tables, if there was any.
+    digest: Option<u64>,
+    /// What the host's lowering needs to be made again.
+    pub lowering: SavedLowering,
+    answers: Answers,
+}
+
+/// Why a text cannot be replayed.
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    /// It is no replay, or is cut short.
+    #[error("not a whole replay file: {0}")]
+    Malformed(#[from] serde_json::Error),
+    /// It was written by this other version.
+    #[error("this replay file is for Seaway {}, and this is {VERSION}: use that version, or dump again", .0.escape_debug())]
+    Version(String),
+}
+
+impl Replay {
+    /// Records `attempt`, which gave `code`. `None` if its lowering cannot be saved.
+    pub fn of(attempt: &Attempt<'_>, code: Option<&CompiledMethod>) -> Option<Self> {
+        let standard = Pipeline::default();
+        let optional = standard.phases().iter().filter(|phase| phase.optional).map(|phase| phase.name);
+        Some(Self {
+            seaway_replay: VERSION.into(),
+            note: format!("Only Seaway {VERSION} can read this file."),
+            request: attempt.input.request,
+            disabled: optional.filter(|name| attempt.options.pipeline.position(name).is_err()).map(String::from).collect(),
+            digest: code.map(digest),
+            lowering: attempt.lowering.save()?,
+            answers: attempt.world.answers(),
+        })
+    }
+
+    /// Reads what [`Replay::text`] wrote.
+    pub fn parse(text: &str) -> Result<Self, ReplayError> {
+        #[derive(Deserialize)]
+        struct Header {
+            seaway_replay: String,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let Header { seaway_replay: version } = serde_json::from_str(text)?;
+        if version == VERSION { Ok(serde_json::from_str(text)?) } else { Err(ReplayError::Version(version)) }
+    }
+
+    /// The contents of its file.
+    pub fn text(&self) -> String {
+        serde_json::to_string(self).expect("maps are saved as lists") + "\n"
+    }
+
+    /// A world that gives the recorded answers. What was never asked is unresolved, and has no profile.
+    pub fn world(&self) -> World<'static> {
+        World::replaying(self.answers.clone())
+    }
+
+    /// `options` as they were in the recorded compilation.
+    pub fn options(&self, mut options: Options) -> Options {
+        for name in &self.disabled {
+            options.pipeline = options.pipeline.clone().without(name).unwrap_or(options.pipeline);
+        }
+        options
+    }
+
+    /// Whether `code` is what the recorded compilation gave, with all its tables.
+    pub fn has_given(&self, code: &CompiledMethod) -> bool {
+        self.digest == Some(digest(code))
+    }
+}
+
+fn digest(code: &CompiledMethod) -> u64 {
+    FxBuildHasher.hash_one(format!("{code:?}"))
+}
