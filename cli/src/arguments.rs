@@ -6,13 +6,16 @@ use std::ffi::OsString;
 use std::mem::take;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use seaway::host::Isa;
-use seaway::pipeline::{self, Pipeline, PipelineError};
+use seaway::pipeline::{self, Pipeline};
 use seaway_classfile::jdk::{Jdk, JdkError};
 
+use crate::dump::{Dumper, Form};
 use crate::pattern::{Filter, Pattern};
 
 /// The environment variable that holds further [`Options`].
@@ -69,9 +72,15 @@ pub struct Options {
     /// Print a line to stderr for each compilation, trap and invalidation
     #[arg(long)]
     pub print_compilation: bool,
-    /// Print the final graph and the code of each compilation that matches to stderr
+    /// Write a page and a replay file for each compilation that matches, or inlines a method that does
     #[arg(long, value_name = "PATTERN")]
-    pub dump: Vec<Pattern>,
+    dump: Vec<Pattern>,
+    /// Where dumps go; `-` prints the graph and the code to stderr [default: seaway-dumps]
+    #[arg(long, value_name = "DIR")]
+    dump_dir: Option<PathBuf>,
+    /// The forms of dumps [default: html,replay]
+    #[arg(long, value_name = "FORM", value_delimiter = ',')]
+    dump_as: Vec<Form>,
     /// Write the compiler's totals as JSON at exit
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
@@ -93,13 +102,16 @@ enum IsaName {
 impl Options {
     /// Adds the options that stand later on the command line.
     fn extend(&mut self, later: Self) {
-        let Self { verify, disable, only, exclude, print_compilation, dump, stats, isa, jdk } = later;
+        let Self { verify, disable, only, exclude, print_compilation, dump, dump_dir, dump_as, stats, isa, jdk } =
+            later;
         self.verify |= verify;
         self.print_compilation |= print_compilation;
         self.disable.extend(disable);
         self.only.extend(only);
         self.exclude.extend(exclude);
         self.dump.extend(dump);
+        self.dump_as.extend(dump_as);
+        self.dump_dir = dump_dir.or(self.dump_dir.take());
         self.stats = stats.or(self.stats.take());
         self.isa = isa.or(self.isa);
         self.jdk = jdk.or(self.jdk.take());
@@ -120,10 +132,12 @@ impl Options {
         Filter { only: self.only.clone(), exclude: self.exclude.clone() }
     }
 
-    pub fn compiler(&self) -> Result<pipeline::Options, PipelineError> {
+    pub fn compiler(&self) -> anyhow::Result<pipeline::Options> {
         let mut disabled = self.disable.iter().collect::<BTreeSet<_>>().into_iter();
         let pipeline = disabled.try_fold(Pipeline::default(), |pipeline, name| pipeline.without(name))?;
-        Ok(pipeline::Options { pipeline, verify: self.verify })
+        let dumper = (!self.dump.is_empty()).then(|| Dumper::new(&self.dump, &self.dump_as, self.dump_dir.as_deref()));
+        let inspector = dumper.transpose()?.map(|dumper| Arc::new(dumper) as _);
+        Ok(pipeline::Options { pipeline, verify: self.verify, inspector })
     }
 }
 
@@ -176,7 +190,7 @@ pub enum Mode {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Compile {
-    /// A .class, .java or .ir file, a jar, a folder, or jrt:/MODULE of the JDK
+    /// A .class, .java, .ir or .replay file, a jar, a folder, or jrt:/MODULE of the JDK
     pub path: PathBuf,
     /// Where the other classes are, as for `java`; also spelled -cp
     #[arg(long, value_name = "PATH")]
@@ -191,21 +205,19 @@ pub struct Compile {
     #[arg(long, value_name = "PHASE")]
     pub after: Option<String>,
     /// Print each method in this form, and no summary
-    #[arg(long, value_name = "FORM")]
-    pub emit: Option<Emit>,
-    /// Write to this file, not to stdout
+    #[arg(long, value_name = "FORM", value_parser = emitted_forms())]
+    pub emit: Option<Form>,
+    /// Write to this file, not to stdout; for several pages, a folder
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Compiler options")]
     options: Options,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Emit {
-    /// The graph as text
-    Ir,
-    /// The machine code
-    Asm,
+/// Nothing runs in `compile`, so there is nothing to replay.
+fn emitted_forms() -> impl TypedValueParser<Value = Form> {
+    let forms = Form::value_variants().iter().filter(|&&form| form != Form::Replay);
+    PossibleValuesParser::new(forms.filter_map(Form::to_possible_value)).try_map(|name| Form::from_str(&name, false))
 }
 
 /// A number of bytes as `java` spells it.

@@ -5,6 +5,8 @@ use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
+use seaway::host::Unrecorded;
+
 thread_local! {
     /// While [`catch`] runs on this thread: the description of its panic so far.
     static CAUGHT: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -35,7 +37,7 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     CAUGHT.set(Some(String::new()));
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     let description = CAUGHT.take().unwrap_or_default();
-    outcome.map_err(|_| description)
+    outcome.map_err(|panic| panic.downcast_ref::<Unrecorded>().map_or(description, ToString::to_string))
 }
 
 #[cfg(test)]

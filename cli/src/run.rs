@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use seaway_classfile::{ClassFile, ClassPath, Jar};
 
 use crate::arguments::{Mode, Options, Run};
-use crate::dump::dump;
 use crate::input::{has_extension, push_class_file, push_source_file};
 use crate::note;
 use crate::statistics::StatisticsFile;
@@ -34,11 +33,6 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
     vm.method_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
     if options.print_compilation {
         vm.on_event = Some(Box::new(|event| note(event)));
-    }
-
-    if !options.dump.is_empty() {
-        let patterns = options.dump.clone();
-        vm.on_phase = Some(Box::new(move |_, compilation| dump(&patterns, compilation)));
     }
 
     let statistics = StatisticsFile::create(options)?;

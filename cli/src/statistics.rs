@@ -45,6 +45,7 @@ impl<'a> StatisticsFile<'a> {
             "code_bytes": totals.code_bytes,
             "compile_ms": milliseconds(totals.compile_time()),
             "phases": Map::from_iter(totals.phases.iter().map(|&(name, time)| (name.into(), milliseconds(time)))),
+            "decisions": Map::from_iter(totals.decisions.iter().map(|&(what, count)| (what.into(), count.into()))),
         });
         file.write_all(format!("{statistics:#}\n").as_bytes()).with_context(|| cannot_write(path))
     }

@@ -109,7 +109,8 @@ impl<'a> World<'a> {
         for (method,) in answers.method.keys() {
             let info = self.method(method);
             let places = info.signature.parameters.iter().enumerate().map(|(index, &kind)| (Some(index), kind));
-            let references = places.chain([(None, info.signature.result)]).filter(|&(_, kind)| kind == JavaKind::Reference);
+            let references =
+                places.chain([(None, info.signature.result)]).filter(|&(_, kind)| kind == JavaKind::Reference);
             pending.extend(references.filter_map(|(place, _)| self.declared_class(method, place)).chain([info.holder]));
         }
         for info in answers.field.keys().into_iter().map(|(field,)| self.field(field)) {

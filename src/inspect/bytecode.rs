@@ -27,7 +27,8 @@ fn operands(instruction: Instruction<'_>, method: MethodId, bci: u32, names: &mu
     use Instruction as I;
     let world = names.world();
     let or_index = |name: Option<String>, index: u16| name.map_or_else(|| format!("#{index}"), |name| visible(&name));
-    let class = |index: u16| or_index(world.pool_class(method, index).map(|class| world.class(class).name.clone()), index);
+    let class =
+        |index: u16| or_index(world.pool_class(method, index).map(|class| world.class(class).name.clone()), index);
     match instruction {
         I::Int(value) => value.to_string(),
         I::Load(_, local) | I::Store(_, local) | I::Ret(local) => local.to_string(),
@@ -37,7 +38,9 @@ fn operands(instruction: Instruction<'_>, method: MethodId, bci: u32, names: &mu
             let cases: String = switch.cases().map(|(key, target)| format!("{key}: {target}, ")).collect();
             format!("{cases}default: {}", switch.default)
         }
-        I::Constant { index, .. } => or_index(world.pool_constant(method, index).map(|value| names.constant(value)), index),
+        I::Constant { index, .. } => {
+            or_index(world.pool_constant(method, index).map(|value| names.constant(value)), index)
+        }
         I::GetStatic(index) | I::PutStatic(index) | I::GetField(index) | I::PutField(index) => {
             let field = world.link_field(method, bci).map(|field| world.field(field));
             or_index(field.map(|field| format!("{}::{}", world.class(field.holder).name, field.name)), index)

@@ -62,7 +62,12 @@ struct Listing<'l, 'a> {
 }
 
 impl<'l, 'a> Listing<'l, 'a> {
-    fn new(method: &'l CompiledMethod, origins: &'l [Origin], names: &'l mut Names<'a>, instructions: &[Instruction]) -> Self {
+    fn new(
+        method: &'l CompiledMethod,
+        origins: &'l [Origin],
+        names: &'l mut Names<'a>,
+        instructions: &[Instruction],
+    ) -> Self {
         let mut formatter = IntelFormatter::new();
         let options = formatter.options_mut();
         options.set_hex_prefix("0x");
@@ -82,7 +87,8 @@ impl<'l, 'a> Listing<'l, 'a> {
         // A block's code out of line comes after all blocks.
         let mut seen = BTreeSet::from([NodeId::NONE]);
         let starts = origins.iter().filter(|origin| seen.insert(origin.block));
-        let mut labels: BTreeMap<_, _> = starts.map(|origin| (origin.pc, format!("b{}", origin.block.index()))).collect();
+        let mut labels: BTreeMap<_, _> =
+            starts.map(|origin| (origin.pc, format!("b{}", origin.block.index()))).collect();
         let others: Vec<_> = targets.into_iter().filter(|pc| !labels.contains_key(pc)).collect();
         labels.extend(others.into_iter().enumerate().map(|(number, pc)| (pc, format!("L{number}"))));
         Self { method, origins, names, formatter, labels, lines: Vec::new() }
@@ -102,7 +108,8 @@ impl<'l, 'a> Listing<'l, 'a> {
     fn add_notes(&mut self) {
         let method = self.method;
         for &Assumption::UniqueTarget { class, method, target } in &method.assumptions {
-            let (class, method, target) = (self.names.class(class), self.names.method(method), self.names.method(target));
+            let (class, method, target) =
+                (self.names.class(class), self.names.method(method), self.names.method(target));
             self.add(LineKind::Note, 0, format!("assumes that {method} on any {class} runs {target}"), None);
         }
         for safepoint in &method.safepoints {

@@ -10,7 +10,8 @@ pub fn dot(dump: &Dump) -> String {
     let phase = dump.phases.last();
     let title = format!("{} after {}", dump.title(), phase.map_or("nothing", |phase| phase.name));
     let mut text = format!("digraph {{\n  label={} labelloc=t fontname=sans\n", label(&title));
-    text += "  node [fontname=monospace fontsize=10 shape=box style=\"filled,rounded\" margin=\"0.08,0.04\" height=0.2]\n";
+    text +=
+        "  node [fontname=monospace fontsize=10 shape=box style=\"filled,rounded\" margin=\"0.08,0.04\" height=0.2]\n";
     text += "  edge [fontname=monospace fontsize=8 arrowsize=0.6]\n";
     if let Some(graph) = phase.map(|phase| &dump.graphs[phase.graph]) {
         for node in graph.nodes.iter().filter(|node| node.category != "constant") {
@@ -51,7 +52,8 @@ fn edge(graph: &DumpedGraph, user: &DumpedNode, input: &DumpedInput) -> String {
         _ => "color=\"#333333\"",
     };
     let is_loop = |node: &DumpedNode| node.op == "Loop";
-    let is_of_loop = is_loop(user) || user.op == "Phi" && user.inputs.first().and_then(|owner| graph.node(owner.node)).is_some_and(is_loop);
+    let is_of_loop = is_loop(user)
+        || user.op == "Phi" && user.inputs.first().and_then(|owner| graph.node(owner.node)).is_some_and(is_loop);
     let back = if is_of_loop && input.slot == crate::ir::slot::BACK { " constraint=false" } else { "" };
     let has_several = user.inputs.iter().filter(|other| other.role == input.role).nth(1).is_some();
     let number = if has_several { format!(" label={}", input.slot) } else { String::new() };

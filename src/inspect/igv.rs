@@ -40,7 +40,8 @@ fn write_methods(xml: &mut String, dump: &Dump) {
         };
         let DumpedMethod { name, bytecode, .. } = &dump.methods[dump.scopes[scope].method];
         let short = name.rsplit("::").next().unwrap_or_default();
-        *xml += &format!("<method name=\"{}\" shortName=\"{}\" bci=\"{bci}\">\n<bytecodes>\n", escape(name), escape(short));
+        *xml +=
+            &format!("<method name=\"{}\" shortName=\"{}\" bci=\"{bci}\">\n<bytecodes>\n", escape(name), escape(short));
         xml.extend(bytecode.iter().map(|line| format!("{} {}\n", line.bci, escape(&line.text))));
         *xml += "</bytecodes>\n<inline>\n";
         callees[scope].sort_unstable();
@@ -67,9 +68,10 @@ fn write_graph(xml: &mut String, graph: &DumpedGraph, dump: &Dump) {
         xml.extend(block.successors.iter().map(|successor| format!("<successor name=\"{successor}\"/>")));
         *xml += "</successors><nodes>";
         let own = members[members.partition_point(|&(id, _)| id < block.id)..].iter();
-        let unlisted = own.take_while(|&&(id, _)| id == block.id).map(|(_, node)| node).filter(|&&node| {
-            graph.node(node).is_some_and(|node| node.op == "Const" || node.category == "state")
-        });
+        let unlisted = own
+            .take_while(|&&(id, _)| id == block.id)
+            .map(|(_, node)| node)
+            .filter(|&&node| graph.node(node).is_some_and(|node| node.op == "Const" || node.category == "state"));
         xml.extend(block.nodes.iter().chain(unlisted).map(|node| format!("<node id=\"{node}\"/>")));
         *xml += "</nodes></block>\n";
     }

@@ -45,10 +45,11 @@ impl Recorder {
         let mut recorder = Self::new(input.request, &options.pipeline);
         let mut compiler = Compiler::new(Options { inspector: None, ..options.clone() });
         let mut observer = |phase, compilation: &Compilation<'_>| recorder.observe(phase, compilation);
-        let failure = match catch_unwind(AssertUnwindSafe(|| compiler.run(world, lowering, input.clone(), &mut observer))) {
-            Ok(outcome) => outcome.err().map(|bailout| bailout.to_string()),
-            Err(panic) => Some(describe_panic(&*panic)),
-        };
+        let failure =
+            match catch_unwind(AssertUnwindSafe(|| compiler.run(world, lowering, input.clone(), &mut observer))) {
+                Ok(outcome) => outcome.err().map(|bailout| bailout.to_string()),
+                Err(panic) => Some(describe_panic(&*panic)),
+            };
         (recorder, failure)
     }
 
@@ -137,7 +138,9 @@ fn dump_decision(&Decision { site, what, reason }: &Decision, scopes: &[Scope], 
     let subject = site.subject.map(|subject| match subject {
         Subject::Method(method) => visible(&world.method(method).name),
         Subject::Class(class) => visible(&world.class(class).name),
-        Subject::Place(at) => format!("at {} @{}", visible(&world.method(scopes[at.scope as usize].method).name), at.bci),
+        Subject::Place(at) => {
+            format!("at {} @{}", visible(&world.method(scopes[at.scope as usize].method).name), at.bci)
+        }
     });
     DumpedDecision { what, reason, subject, node: site.node.map(NodeId::index), position: site.position }
 }
@@ -149,7 +152,11 @@ fn dump_graph(graph: &Graph, names: &mut Names<'_>) -> DumpedGraph {
     let dump_node = |node: NodeId| {
         let (op, payload) = (graph.op(node), payload(graph, node, names));
         let inputs = graph.inputs(node).iter().enumerate().filter_map(|(slot, input)| {
-            Some(DumpedInput { node: input.get()?.index(), slot, role: role_name(graph.role(Use { user: node, slot })) })
+            Some(DumpedInput {
+                node: input.get()?.index(),
+                slot,
+                role: role_name(graph.role(Use { user: node, slot })),
+            })
         });
         DumpedNode {
             id: node.index(),

@@ -47,7 +47,10 @@ impl Replay {
             seaway_replay: VERSION.into(),
             note: format!("Only Seaway {VERSION} can read this file."),
             request: attempt.input.request,
-            disabled: optional.filter(|name| attempt.options.pipeline.position(name).is_err()).map(String::from).collect(),
+            disabled: optional
+                .filter(|name| attempt.options.pipeline.position(name).is_err())
+                .map(String::from)
+                .collect(),
             digest: code.map(digest),
             lowering: attempt.lowering.save()?,
             answers: attempt.world.answers(),

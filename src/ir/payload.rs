@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
+use serde::{Deserialize, Serialize};
+
 use crate::asm::Assembler;
 use crate::host::{BoxInfo, Dispatch, FieldId, FrameLayout, JavaKind, Kind, MethodId, Reg, RegSet};
 
@@ -121,7 +123,7 @@ impl Access {
 }
 
 /// What a fence orders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fence {
     /// The compiler moves no access across it. It takes no instruction.
     Compiler,

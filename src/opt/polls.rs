@@ -30,7 +30,7 @@ pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), Strin
         }
         let state = b.graph.state_of(node).ok_or_else(|| format!("the loop {node:?} has no state for its poll"))?;
         let poll = b.insert_after(node, |b| b.append(Op::Poll, &[state]));
- report.decide(Site::of(b.graph, poll), "poll", "a path round the loop has no guaranteed safepoint");
+        report.decide(Site::of(b.graph, poll), "poll", "a path round the loop has no guaranteed safepoint");
         polls[header.index()] = true;
     }
     Ok(())

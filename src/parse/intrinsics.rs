@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
         };
         if let Some(value) = value {
             let site = Site::from(self.b.graph.position).about(Subject::Method(target));
- self.shared.report.decide(site, "inlined", "it is an intrinsic");
+            self.shared.report.decide(site, "inlined", "it is an intrinsic");
             call.results.push(self.outcome(if call.result == JavaKind::Void { NodeId::NONE } else { value }));
         }
         Ok(value.is_some())

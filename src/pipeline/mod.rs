@@ -179,13 +179,11 @@ pub struct Attempt<'a> {
     pub input: &'a Graph,
     /// The method, and then each call that was inlined.
     pub scopes: &'a [Scope],
-    /// Whether it ended in a panic, which goes on after the inspector.
-    pub has_panicked: bool,
 }
 
 /// Looks into compilations, on the thread that runs them. [`Dump`](crate::inspect::Dump) shows one phase by phase.
 pub trait Inspector: Debug + Send + Sync {
-    /// Is called at the end of each compilation.
+    /// Is called at the end of each compilation. If that was a panic, it goes on afterwards.
     fn inspect(&self, attempt: &Attempt<'_>);
 }
 
@@ -282,7 +280,7 @@ impl Compiler {
         let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));
         if let Some((inspector, input)) = &inspection {
             let scopes = &compilation.graph.scopes;
-            inspector.inspect(&Attempt { world, lowering, options, input, scopes, has_panicked: outcome.is_err() });
+            inspector.inspect(&Attempt { world, lowering, options, input, scopes });
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
 

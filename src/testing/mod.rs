@@ -88,7 +88,8 @@ impl Subject {
         let (world, model) = (World::new(&self.declarations), Model::new(&self.declarations, self.machine.clone()));
         let input = self.graph.clone();
         let mut keep = |_, compilation: &Compilation<'_>| self.graph = compilation.graph.clone();
-        Ok(Compiler::new(Options { pipeline, verify: true, ..Default::default() }).run(&world, &model, input, &mut keep)?)
+        Ok(Compiler::new(Options { pipeline, verify: true, ..Default::default() })
+            .run(&world, &model, input, &mut keep)?)
     }
 
     /// The nodes that match a [`Pattern`], oldest first.

@@ -141,7 +141,11 @@ impl<'a> Case<'a> {
 
         let mut options = Options::new(class_path);
         options.mode = if self.expected.warmups.is_empty() { Mode::Compile } else { Mode::Mixed };
-        options.compiler = seaway::Options { pipeline: pipeline_with(self.expected.passes.as_deref()), verify: true, ..Default::default() };
+        options.compiler = seaway::Options {
+            pipeline: pipeline_with(self.expected.passes.as_deref()),
+            verify: true,
+            ..Default::default()
+        };
         options.isa = isa;
         options.method_filter = Some(Box::new(|name, _| !name.contains(DRIVER)));
         options.stdout = Box::new(io::sink());

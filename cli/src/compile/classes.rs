@@ -1,44 +1,55 @@
 //! Compiles the methods of class files, through the offline host.
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 use seaway::host::{MethodId, Methods, Request, World};
 use seaway::ir::Graph;
 use seaway_classfile::{ClassPath, Source};
 use seaway_offline::OfflineHost;
 
-use super::{Job, Output, Summary};
+use super::{Compiled, Job, Output, Summary};
 use crate::input::{has_extension, push_class_file, push_source_file};
 
+/// Each thread compiles about this many methods before their texts are written, in order.
+const BATCH: usize = 128;
+
 pub(super) fn compile(job: &Job<'_>, output: &mut Output<'_>) -> Result<Summary> {
-    let (class_path, classes) = locate(job)?;
+    let (class_path, mut classes) = locate(job)?;
     let host = OfflineHost::new(class_path, job.options.isa());
     let (mut methods, mut summary) = (Vec::new(), Summary::default());
-    let wanted = classes.par_iter().filter(|class| job.filters.iter().all(|filter| filter.may_allow_class(class)));
-    for (class, outcome) in wanted.map(|class| (class, host.methods_of(class))).collect::<Vec<_>>() {
+    let progress = |what: &'static str, count: usize| progress(what, count, job.options.print_compilation);
+    classes.retain(|class| job.filters.iter().all(|filter| filter.may_allow_class(class)));
+    let loading = progress("classes", classes.len());
+    let loaded: Vec<_> = classes.par_iter().map(|class| host.methods_of(class)).inspect(|_| loading.inc(1)).collect();
+    drop(loading);
+    for (class, outcome) in classes.iter().zip(loaded) {
         match outcome {
             Ok(declared) => methods.extend(declared.into_iter().filter(|&method| job.wants(&host.method(method)))),
             Err(error) => summary.bad_classes.push(format!("cannot load {}: {error}", class.replace('/', "."))),
         }
     }
 
-    let compile = |method: MethodId, summary: &mut Summary| {
-        let (world, graph) = (World::new(&host), Graph::new(Request::new(method)));
-        job.compile(&world, method, summary, |compiler, observer| compiler.run(&world, &host, graph, observer))
+    output.expect(methods.len())?;
+    let compiling = progress("methods", methods.len());
+    let compile = |&method: &MethodId| {
+        let compiled = job.compile(job.compiler.clone(), &World::new(&host), &host, Graph::new(Request::new(method)));
+        compiling.inc(1);
+        Compiled { code: None, ..compiled }
     };
-    if job.arguments.emit.is_some() {
-        // One thread, so that the text comes in order and handles get the same numbers each time.
-        let mut texts = methods.into_iter().filter_map(|method| compile(method, &mut summary));
-        texts.try_for_each(|text| output.write_method(&text))?;
-    } else {
-        let parts = methods.into_par_iter().fold(Summary::default, |mut part, method| {
-            compile(method, &mut part);
-            part
-        });
-        summary = summary.merge(parts.reduce(Summary::default, Summary::merge));
+    for batch in methods.chunks(BATCH * rayon::current_num_threads()) {
+        let batch: Vec<_> = batch.par_iter().map(compile).collect();
+        summary = compiling.suspend(|| batch.into_iter().try_fold(summary, |sum, one| one.deliver(sum, output)))?;
     }
     summary.missing_classes = host.missing_classes();
     Ok(summary)
+}
+
+/// A bar on stderr, if that is a terminal which nothing else writes to. It vanishes when it is dropped.
+fn progress(what: &'static str, count: usize, is_hidden: bool) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}").expect("a valid template");
+    let bar = if is_hidden { ProgressBar::hidden() } else { ProgressBar::new(count as u64) };
+    bar.with_style(style).with_message(what).with_finish(ProgressFinish::AndClear)
 }
 
 /// The class path, and the classes on it that the user named. They come first, and the JDK last.

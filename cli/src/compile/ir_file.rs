@@ -14,12 +14,9 @@ pub(super) fn compile(job: &Job<'_>, output: &mut Output<'_>) -> Result<Summary>
     let program = seaway::text::parse(&source).map_err(|error| anyhow!("{}:{error}", path.display()))?;
     let world = World::new(&program.declarations);
     let model = Model::new(&program.declarations, machine(job.options.isa()));
-    let mut summary = Summary::default();
-    for graph in program.graphs.iter().filter(|graph| job.wants(&world.method(graph.request.method))) {
-        let text = job.compile(&world, graph.request.method, &mut summary, |compiler, observer| {
-            compiler.run(&world, &model, graph.clone(), observer)
-        });
-        text.map(|text| output.write_method(&text)).transpose()?;
-    }
-    Ok(summary)
+    let graphs: Vec<_> = program.graphs.iter().filter(|graph| job.wants(&world.method(graph.request.method))).collect();
+    output.expect(graphs.len())?;
+    graphs.into_iter().try_fold(Summary::default(), |summary, graph| {
+        job.compile(job.compiler.clone(), &world, &model, graph.clone()).deliver(summary, output)
+    })
 }

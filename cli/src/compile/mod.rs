@@ -2,37 +2,44 @@
 
 mod classes;
 mod ir_file;
+mod output;
+mod replay;
 mod summary;
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use seaway::host::{Bailout, CompiledMethod, MethodId, MethodInfo, World};
-use seaway::pipeline::{self, Observer};
-use seaway::{Compiler, inspect};
+use anyhow::{Result, ensure};
+use seaway::Compiler;
+use seaway::host::{CompiledMethod, MethodInfo, World};
+use seaway::inspect::Recorder;
+use seaway::ir::Graph;
+use seaway::lowering::Lowering;
+use seaway::pipeline::{self, Compilation};
 use seaway_embedded::{Event, EventKind};
 
+use self::output::Output;
 use self::summary::Summary;
-use crate::arguments::{Compile, Emit, Options};
-use crate::dump::dump;
+use crate::arguments::{Compile, Options};
+use crate::dump::{Form, Views};
 use crate::input::has_extension;
 use crate::pattern::Filter;
-use crate::statistics::{StatisticsFile, cannot_write};
+use crate::statistics::StatisticsFile;
 use crate::{note, panics};
 
 pub fn compile(arguments: &Compile, options: &Options) -> Result<ExitCode> {
     let start = Instant::now();
     let job = Job::new(arguments, options)?;
     let statistics = StatisticsFile::create(options)?;
-    let mut output = Output { arguments, stream: None };
+    let mut output = Output::new(arguments);
     let summary = if has_extension(&arguments.path, "ir") {
         ir_file::compile(&job, &mut output)?
+    } else if has_extension(&arguments.path, "replay") {
+        replay::compile(&job, &mut output)?
     } else {
         classes::compile(&job, &mut output)?
     };
+    output.finish()?;
     summary.note_problems();
     statistics.write(&summary.statistics, summary.failures.iter().map(|(method, reason)| (method, reason)))?;
     let has_failed = !summary.failures.is_empty() || !summary.bad_classes.is_empty();
@@ -42,24 +49,6 @@ pub fn compile(arguments: &Compile, options: &Options) -> Result<ExitCode> {
         output.write(&summary.text(start.elapsed()))?;
     }
     Ok(u8::from(has_failed).into())
-}
-
-/// Where the results go. A file is made at the first write, so that a mistake in the input leaves an old one alone.
-struct Output<'a> {
-    arguments: &'a Compile,
-    stream: Option<File>,
-}
-
-impl Output<'_> {
-    fn write_method(&mut self, text: &str) -> Result<()> {
-        self.write(&format!("{}\n\n", text.trim_end()))
-    }
-
-    fn write(&mut self, text: &str) -> Result<()> {
-        let Some(path) = &self.arguments.output else { return Ok(io::stdout().write_all(text.as_bytes())?) };
-        let file = self.stream.take().map_or_else(|| File::create(path), Ok);
-        file.and_then(|file| self.stream.insert(file).write_all(text.as_bytes())).with_context(|| cannot_write(path))
-    }
 }
 
 /// What to do with each method.
@@ -83,7 +72,7 @@ impl<'a> Job<'a> {
         }
         let has_code = last_name(&compiler) == emission;
         ensure!(
-            has_code || arguments.emit != Some(Emit::Asm),
+            has_code || arguments.emit != Some(Form::Asm),
             "these phases stop before there is machine code to emit"
         );
         let filters = [options.filter(), Filter { only: arguments.method.clone(), exclude: Vec::new() }];
@@ -94,46 +83,60 @@ impl<'a> Job<'a> {
         self.filters.iter().all(|filter| filter.allows(&method.name, &method.descriptor))
     }
 
-    /// Compiles one method by calling `run`, counts it in `summary`, and gives the text to emit.
     fn compile(
         &self,
+        options: pipeline::Options,
         world: &World<'_>,
-        method: MethodId,
-        summary: &mut Summary,
-        run: impl FnOnce(&mut Compiler, Observer<'_>) -> Result<Option<CompiledMethod>, Bailout>,
-    ) -> Option<String> {
-        let mut compiler = Compiler::new(self.compiler.clone());
-        let outcome = panics::catch(|| {
-            let (mut phases_left, mut ir) = (self.compiler.pipeline.phases().len(), None);
-            let code = run(&mut compiler, &mut |_, compilation| {
-                dump(&self.options.dump, compilation);
-                phases_left -= 1;
-                if phases_left == 0 && self.arguments.emit == Some(Emit::Ir) {
-                    ir = Some(inspect::text(&compilation.graph, compilation.world));
-                }
-            });
-            let code = code.map_err(|bailout| bailout.to_string())?.filter(|_| self.arguments.emit == Some(Emit::Asm));
-            Ok(ir.or_else(|| Some(inspect::disassembly(&code?, world))))
+        lowering: &dyn Lowering,
+        graph: Graph,
+    ) -> Compiled {
+        let (method, emit) = (world.method(graph.request.method), self.arguments.emit);
+        let mut recorder = Recorder::new(graph.request, &options.pipeline);
+        let (mut compiler, mut summary) = (Compiler::new(options), Summary::default());
+        let mut observer = |phase, compilation: &Compilation<'_>| {
+            if emit.is_some() {
+                recorder.observe(phase, compilation);
+            }
+        };
+        let run = || compiler.run(world, lowering, graph, &mut observer).map_err(|bailout| bailout.to_string());
+        let mut outcome = panics::catch(run).flatten();
+        // The graph of a failed compilation could be taken for a finished one, unless the form says otherwise.
+        let form = emit.filter(|&form| outcome.is_ok() || matches!(form, Form::Diff | Form::Json | Form::Html));
+        let views = Views::new(world, recorder, outcome.as_ref().err().cloned());
+        let text = panics::catch(|| form.and_then(|form| Some((form, views.show(form)?)))).unwrap_or_else(|reason| {
+            outcome = Err(reason);
+            None
         });
 
-        let (method, statistics) = (world.method(method), compiler.statistics());
-        let name = format!("{}{}", method.name, method.descriptor);
+        let (name, statistics) = (format!("{}{}", method.name, method.descriptor), compiler.statistics());
         summary.statistics.merge(statistics);
-        summary.bytecode_bytes += method.code.as_ref().map_or(0, |code| code.bytes.len() as u64);
-        match outcome.flatten() {
-            Ok(text) => {
-                summary.compiled += 1;
-                summary.parsed_bytes += compiler.report().covered_bytes;
+        summary.bytecode_bytes = method.code.as_ref().map_or(0, |code| code.bytes.len() as u64);
+        match &outcome {
+            Ok(_) => {
+                (summary.compiled, summary.parsed_bytes) = (1, compiler.report().covered_bytes);
                 if self.options.print_compilation {
                     let (code_bytes, time) = (statistics.code_bytes as usize, statistics.compile_time());
                     note(Event { method: name, kind: EventKind::Compiled { osr_bci: None, code_bytes, time } });
                 }
-                text
             }
-            Err(reason) => {
-                summary.failures.push((name, reason));
-                None
-            }
+            Err(reason) => summary.failures.push((name, reason.clone())),
         }
+        Compiled { method: method.name.clone(), summary, text, code: outcome.ok().flatten() }
+    }
+}
+
+/// What has come of one method.
+struct Compiled {
+    method: String,
+    summary: Summary,
+    text: Option<(Form, String)>,
+    code: Option<CompiledMethod>,
+}
+
+impl Compiled {
+    /// Writes its text, and adds it to `summary`.
+    fn deliver(self, summary: Summary, output: &mut Output<'_>) -> Result<Summary> {
+        self.text.map(|(form, text)| output.write_method(&self.method, form, text)).transpose()?;
+        Ok(summary.merge(self.summary))
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Summary {
     pub bytecode_bytes: u64,
     pub parsed_bytes: u64,
     pub statistics: Statistics,
+    /// For a replay: whether its code is the recorded one.
+    pub is_as_recorded: Option<bool>,
 }
 
 impl Summary {
@@ -56,6 +58,10 @@ impl Summary {
             text += &format!(", {} with inlining\n", statistics.bytecode_bytes);
         }
         text += &format!("code      {} bytes\n", statistics.code_bytes);
+        if let Some(is_same) = self.is_as_recorded {
+            text +=
+                &format!("replay    {} the VM\n", if is_same { "the same code as in" } else { "other code than in" });
+        }
         text + &format!("time      {:.2?} in phases, {elapsed:.2?} elapsed\n", statistics.compile_time())
     }
 }

@@ -16,7 +16,6 @@ use seaway_hotspot::{Finished, Refusal, Settings, launch};
 
 use super::handover;
 use crate::arguments::Options;
-use crate::dump::dump;
 use crate::statistics::StatisticsFile;
 use crate::{note, one_line};
 
@@ -58,20 +57,16 @@ fn settings() -> Settings {
     });
     let prints = options.print_compilation;
     quieten_panics(prints);
-    let (filter, dumps) = (options.filter(), options.dump.clone());
+    let filter = options.filter();
     let mut settings = Settings {
         compiler,
         isa: options.isa(),
         method_filter: None,
-        on_phase: None,
         on_request: Some(Box::new(move |request| observe(request, prints))),
         on_unsupported: |reason| note(format_args!("seaway: running without a top tier: {reason}")),
     };
     if !(filter.only.is_empty() && filter.exclude.is_empty()) {
         settings.method_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
-    }
-    if !dumps.is_empty() {
-        settings.on_phase = Some(Box::new(move |_, compilation| dump(&dumps, compilation)));
     }
     settings
 }

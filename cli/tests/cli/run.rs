@@ -86,7 +86,7 @@ fn a_dump_shows_the_methods_that_match() {
     let folder = Folder::new();
     folder.write("Loop.java", LOOP);
     for command in ["run --mode compile", "compile"] {
-        let dump = folder.seaway(&format!("--dump Loop::twice {command} Loop.java")).stderr;
+        let dump = folder.seaway(&format!("--dump Loop::twice --dump-dir - {command} Loop.java")).stderr;
         assert!(dump.contains("Return") && dump.contains("; Loop::twice") && !dump.contains("thrice"), "{dump}");
     }
 }

@@ -29,6 +29,8 @@ cfg_if::cfg_if! {
         mod objects;
         mod roots;
         mod vm;
+
+        pub use jit::{HOST_NAME, Lowerer};
     } else {
         mod vm {
             use crate::{Error, Options, Outcome};

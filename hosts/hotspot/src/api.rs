@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use seaway::host::{Bailout, Isa};
-use seaway::pipeline::{Compilation, Options, Statistics};
+use seaway::pipeline::{Options, Statistics};
 
 /// Says whether to compile a method, given its name as in `java.lang.String::length` and its descriptor.
 pub type MethodFilter = Box<dyn Fn(&str, &str) -> bool + Send + Sync>;
-/// Sees a compilation after each phase.
-pub type PhaseObserver = Box<dyn Fn(&'static str, &Compilation<'_>) + Send + Sync>;
 /// Sees the end of each request.
 pub type RequestObserver = Box<dyn Fn(&Finished<'_>) + Send + Sync>;
 
@@ -20,8 +18,6 @@ pub struct Settings {
     pub isa: Isa,
     /// Which methods to compile.
     pub method_filter: Option<MethodFilter>,
-    /// For dumps.
-    pub on_phase: Option<PhaseObserver>,
     /// For logs and statistics.
     pub on_request: Option<RequestObserver>,
     /// Is told once why this VM cannot be served, after which each request is refused.

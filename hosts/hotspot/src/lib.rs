@@ -26,4 +26,6 @@ mod vm;
 
 pub use api::*;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub use lowering::{HOST_NAME, Lowerer};
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 pub use vm::create_java_vm;

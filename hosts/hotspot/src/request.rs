@@ -9,7 +9,7 @@ use seaway::host::{Bailout, CompiledMethod, InlineHint, Request, World};
 use seaway::ir::Graph;
 
 use crate::install::{Protocol, Stubs, install};
-use crate::lowering::machine;
+use crate::lowering::Lowerer;
 use crate::session::Session;
 use crate::vm::{Task, Vm};
 use crate::{Finished, Refusal, Settings, osr};
@@ -62,9 +62,10 @@ fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) ->
         .get_or_init(|| Protocol::new(vm.config).and_then(|protocol| Ok((protocol, Stubs::install(vm, &protocol)?))));
     let (protocol, stubs) = shared.as_ref().map_err(|reason| Refusal::NotInstalled(reason.clone()))?;
 
-    let session = Session::new(vm, protocol, stubs, machine(vm.config, settings.isa), task);
+    let session = Session::new(vm, protocol, task.method);
+    let lowerer = Lowerer::new(&session, stubs, settings.isa, task.debugging(vm.config));
     let world = World::new(&session);
-    let speculate = session.profile(task.method).is_none_or(|profile| profile.decompilations < MAX_DECOMPILATIONS);
+    let speculate = lowerer.facts.root.decompilations < MAX_DECOMPILATIONS;
     let request = Request { method: session.method_id(task.method), osr_bci: task.osr_bci, speculate };
     let method = world.method(request.method);
     if settings.method_filter.as_ref().is_some_and(|allows| !allows(&method.name, &method.descriptor)) {
@@ -81,16 +82,13 @@ fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) ->
     }
 
     loop {
-        let mut observer = |phase: &'static str, compilation: &seaway::pipeline::Compilation<'_>| {
-            settings.on_phase.iter().for_each(|observer| observer(phase, compilation))
-        };
         let code = compiler
-            .run(&world, &session, Graph::new(request), &mut observer)?
+            .run(&world, &lowerer, Graph::new(request), &mut |_, _| {})?
             .ok_or(Refusal::Declined("the pipeline emits no code"))?;
         // Deoptimization does not check for overflow, so the prologue must. Few methods need more than it allows for.
         let needed = interpreter_frame_bytes(&session, &code);
-        if needed <= session.interpreter_frame_bytes.replace(needed) {
-            return install(&session, task, &code).map(|()| code.code.len());
+        if needed <= lowerer.facts.interpreter_frame_bytes.replace(needed) {
+            return install(&session, &lowerer, task, &code).map(|()| code.code.len());
         }
     }
 }

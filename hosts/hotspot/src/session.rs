@@ -1,16 +1,16 @@
 //! One request's view of the VM: the handles that the compiler knows things by.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use seaway::host::{ClassId, FieldId, Machine, MethodId, ObjectId, Speculation};
+use seaway::host::{ClassId, FieldId, MethodId, ObjectId, Speculation};
 
-use crate::install::{Protocol, Stubs};
+use crate::install::Protocol;
 use crate::lowering::Builtin;
-use crate::vm::{Config, Debugging, Field, Klass, Method, Oop, Profile, Task, Vm};
+use crate::vm::{Config, Field, Klass, Method, Oop, Profile, Vm};
 
 /// Numbers things in the order in which they are first seen.
 pub struct Table<K, T> {
@@ -60,10 +60,7 @@ pub struct Session {
     pub vm: Vm,
     pub config: &'static Config,
     pub protocol: &'static Protocol,
-    pub stubs: &'static Stubs,
-    pub machine: Machine,
     pub root: Method,
-    pub debugging: Debugging,
 
     methods: Table<Method, Method>,
     classes: Table<Klass, Klass>,
@@ -76,24 +73,15 @@ pub struct Session {
     profiles: RefCell<FxHashMap<Method, Option<Rc<Profile>>>>,
 
     pub failed: FxHashSet<Vec<u8>>,
-    /// The speculations that the code has traps for.
-    pub speculations: Table<SpeculationName, SpeculationName>,
-    pub has_unsafe_access: Cell<bool>,
-    /// The stack that the prologue must make sure of, if that is more than the frame.
-    pub interpreter_frame_bytes: Cell<u32>,
 }
 
 impl Session {
-    pub fn new(vm: Vm, protocol: &'static Protocol, stubs: &'static Stubs, machine: Machine, task: &Task) -> Self {
-        let root = task.method;
+    pub fn new(vm: Vm, protocol: &'static Protocol, root: Method) -> Self {
         Self {
             vm,
             config: vm.config,
             protocol,
-            stubs,
-            machine,
             root,
-            debugging: task.debugging(vm.config),
             methods: Table::default(),
             classes: Table::default(),
             fields: Table::default(),
@@ -103,9 +91,6 @@ impl Session {
             bytecodes: RefCell::default(),
             profiles: RefCell::default(),
             failed: root.failed_speculations().into_iter().collect(),
-            speculations: Table::default(),
-            has_unsafe_access: Cell::new(false),
-            interpreter_frame_bytes: Cell::new(vm.config.page_size as u32 - 1),
         }
     }
 

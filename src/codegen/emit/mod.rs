@@ -140,7 +140,8 @@ impl<'a> Emitter<'a> {
             self.asm.bind(self.labels[block.index()]);
             // Moves count as part of the instruction that they prepare.
             for steps in allocation.steps(block).split_inclusive(|step| matches!(step, Step::Inst(_))) {
-                let node = if let [.., Step::Inst(last)] = *steps { lir.insts[last].node } else { self.cfg[block].tail };
+                let node =
+                    if let [.., Step::Inst(last)] = *steps { lir.insts[last].node } else { self.cfg[block].tail };
                 self.attribute(node, self.cfg[block].head, |this| {
                     steps.iter().for_each(|&step| match step {
                         Step::Move(step) => this.move_value(step.value, step.from, step.to),

@@ -4,20 +4,22 @@ use std::mem::offset_of;
 use std::sync::Arc;
 
 use seaway::asm::{Assembler, Code};
-use seaway::host::{ClassId, JavaKind, Kind, MethodId};
-use seaway::ir::{Access, Builder, HelperEffect, NodeId, Op, RefType, Sequence, SequenceRegisters, Type};
+use seaway::host::{JavaKind, Kind};
+use seaway::ir::{Access, Builder, Helper, HelperEffect, NodeId, Op, RefType, Sequence, SequenceRegisters, Type};
 use seaway::lowering::{ArrayRange, Lowering};
+use serde::{Deserialize, Serialize};
 
+use super::facts::Lowerer;
 use super::lowering::leaf;
 use crate::classes::record::RecordHead;
 use crate::classes::{Body, Method};
 use crate::heap::{Heap, Reference};
 use crate::natives::{Native, math};
-use crate::vm::Vm;
 
-enum Recipe {
-    /// A pure C function with the method's signature.
-    Math(*const ()),
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Recipe {
+    /// A pure C function with the method's signature: its name, address and result.
+    Math(String, u64, Option<Kind>),
     Round(Rounding),
     CloneArray,
     Mirror,
@@ -25,8 +27,8 @@ enum Recipe {
 }
 
 /// Rounds a double to a whole number. The values are the processor's numbers for the modes.
-#[derive(Clone, Copy, Debug)]
-enum Rounding {
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Rounding {
     ToEven = 0,
     Down = 1,
     Up = 2,
@@ -48,17 +50,20 @@ impl Sequence for Rounding {
     }
 }
 
-fn recipe(method: &Method) -> Option<Recipe> {
+pub(super) fn recipe(method: &Method) -> Option<Recipe> {
+    let function = |address: *const ()| {
+        Recipe::Math(method.name().into(), address.expose_provenance() as u64, Kind::of(method.signature.result))
+    };
     let Body::Native(native) = method.body else { return None };
     Some(match (native, method.name()) {
         (_, "rint") => Recipe::Round(Rounding::ToEven),
         (_, "floor") => Recipe::Round(Rounding::Down),
         (_, "ceil") => Recipe::Round(Rounding::Up),
-        (_, "fma") if method.signature.result == JavaKind::Float => Recipe::Math(math::float_fma as _),
-        (_, "fma") => Recipe::Math(math::double_fma as _),
+        (_, "fma") if method.signature.result == JavaKind::Float => function(math::float_fma as _),
+        (_, "fma") => function(math::double_fma as _),
         (_, "clone") => Recipe::CloneArray,
-        (Native::Unary(function), _) => Recipe::Math(function as _),
-        (Native::Binary(function), _) => Recipe::Math(function as _),
+        (Native::Unary(unary), _) => function(unary as _),
+        (Native::Binary(binary), _) => function(binary as _),
         (_, "getClass") => Recipe::Mirror,
         (_, "hashCode" | "identityHashCode") => Recipe::IdentityHash,
         _ => return None,
@@ -74,19 +79,18 @@ extern "C" fn identity_hash(heap: &Heap, object: Reference) -> i32 {
     object.map_or(0, |object| heap.identity_hash(object))
 }
 
-impl Vm {
+impl Lowerer<'_> {
     pub(super) fn build_intrinsic(&self, builder: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {
-        let method = self.method_by_id(MethodId(id));
-        Some(match recipe(&method)? {
-            Recipe::Math(function) => {
-                let helper = leaf(method.name(), function, HelperEffect::Pure, Kind::of(method.signature.result));
+        Some(match self.recipe(id)? {
+            Recipe::Math(name, address, result) => {
+                let helper = Helper { name: name.into(), address, effect: HelperEffect::Pure, result };
                 builder.call_helper(&helper, arguments)
             }
             Recipe::Round(rounding) => builder.pure_sequence(Arc::new(rounding), arguments),
             Recipe::CloneArray => {
                 let Type::Ref(original) = builder.graph.ty(arguments[0]) else { return None };
                 let class = original.exact_class()?;
-                let element = self.class_by_id(class).component()?.kind();
+                let element = builder.world.class(class).shape.element_kind()?;
                 let (start, length) = (builder.int(0), builder.pure(Op::ArrayLength, arguments));
                 let copy = builder.append(Op::Allocate(class), &[NodeId::NONE, length]);
                 let [from, to] = [arguments[0], copy].map(|array| ArrayRange { array, start });
@@ -96,12 +100,12 @@ impl Vm {
                 let record = self.record_of(builder, arguments[0]);
                 let mirror =
                     builder.load(Access::raw(JavaKind::Reference, offset_of!(RecordHead, mirror) as i32), record, None);
-                builder.cast(mirror, Type::Ref(RefType::exactly(ClassId(self.known().class.id))))
+                builder.cast(mirror, Type::Ref(RefType::exactly(self.mirror_class)))
             }
             Recipe::IdentityHash => {
                 let arguments = [self.heap_address(builder), arguments[0]];
                 builder.call_helper(
-                    &leaf("identity_hash", identity_hash as _, HelperEffect::Leaf, Some(Kind::Int)),
+                    &self.located(leaf("identity_hash", identity_hash as _, HelperEffect::Leaf, Some(Kind::Int))),
                     &arguments,
                 )
             }

@@ -7,11 +7,12 @@ use seaway::host::{ClassId, Dispatch, FieldId, JavaKind, Kind, Machine, VmExcept
 use seaway::ir::{Access, Builder, CallSite, Helper, HelperEffect, NodeId, Op};
 use seaway::lowering::{
     ArrayRange, BumpAllocation, CardTable, FieldPlace, Lowered, Lowering, MathFunction, ObjectSize, ReferenceStore,
-    Sequences, SupertypeDisplay,
+    SavedLowering, Sequences, SupertypeDisplay,
 };
 use seaway::runtime::{Runtime, StandardSequences, remainder_function, slow_path, vm_word_offset};
 use smallvec::SmallVec;
 
+use super::facts::{DispatchSlot, HOST_NAME, Lowerer};
 use crate::classes::record::{DISPATCH_ENTRY_SIZE, DISPATCH_TABLE_OFFSET, RecordHead};
 use crate::exceptions::JavaError;
 use crate::heap::{CARD_SHIFT, CLASS_OFFSET, DIRTY, ELEMENTS_OFFSET, Heap, LENGTH_OFFSET, LOCK_OFFSET, Object};
@@ -76,10 +77,10 @@ extern "C" fn copy_references(
     heap.copy_contents(from, from_offset, to, to_offset, bytes);
 }
 
-impl Vm {
+impl Lowerer<'_> {
     fn display(&self) -> SupertypeDisplay {
         SupertypeDisplay {
-            records: self.heap.encoding.class_base as u64,
+            records: self.class_records,
             display_slot_offset: offset_of!(RecordHead, display_slot) as i32,
             secondaries_offset: offset_of!(RecordHead, secondaries) as i32,
         }
@@ -92,7 +93,7 @@ impl Vm {
     }
 
     pub(super) fn heap_address(&self, builder: &mut Builder<'_>) -> NodeId {
-        builder.long(std::ptr::from_ref(&self.heap).expose_provenance() as i64)
+        builder.long(self.heap as i64)
     }
 
     fn add_to_lock_count(&self, builder: &mut Builder<'_>, object: NodeId, change: i64) -> Lowered<()> {
@@ -104,9 +105,9 @@ impl Vm {
     }
 }
 
-impl Lowering for Vm {
+impl Lowering for Lowerer<'_> {
     fn machine(&self) -> &Machine {
-        self.jit.runtime.machine()
+        &self.machine
     }
 
     fn sequences(&self) -> &dyn Sequences {
@@ -114,9 +115,7 @@ impl Lowering for Vm {
     }
 
     fn field_place(&self, field: FieldId) -> Lowered<FieldPlace> {
-        let field = self.field_by_id(field);
-        let is_static = field.declaration().flags.is_static();
-        Ok(if is_static { FieldPlace::Absolute(field.place as u64) } else { FieldPlace::Instance(field.place as i32) })
+        Ok(self.place_of(field))
     }
 
     fn first_element_offset(&self, _: JavaKind) -> Lowered<i32> {
@@ -138,15 +137,15 @@ impl Lowering for Vm {
 
     fn subtype_test(&self, builder: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {
         let display_slot = match builder.graph.op(target) {
-            Op::ClassConst(target) => Some(self.class_by_id(target).record().display_slot as i32),
+            Op::ClassConst(target) => Some(self.layout(target).display_slot),
             _ => None,
         };
         Ok(self.display().test(builder, class, target, display_slot.filter(|&slot| slot != 0)))
     }
 
     fn allocate(&self, builder: &mut Builder<'_>, class: ClassId, length: Option<NodeId>) -> Lowered {
-        let class = self.class_by_id(class);
-        let (shape, word) = (class.record().shape, builder.int(class.word() as i32));
+        let shape = self.layout(class);
+        let word = builder.int(shape.word as i32);
         let size = match length {
             Some(length) => ObjectSize::Array { header: ELEMENTS_OFFSET as u32, shift: shape.element_shift, length },
             None => ObjectSize::Fixed(shape.instance_size),
@@ -158,23 +157,28 @@ impl Lowering for Vm {
             }
         };
         Ok(ALLOCATION.allocate(builder, size, write_header, |builder| match length {
-            Some(length) => {
-                builder.call_allocator(&slow_path("new_array", new_array, Some(Kind::Ref)), &[word, length])
+            Some(length) => builder
+                .call_allocator(&self.located(slow_path("new_array", new_array, Some(Kind::Ref))), &[word, length]),
+            None => {
+                builder.call_allocator(&self.located(slow_path("new_instance", new_instance, Some(Kind::Ref))), &[word])
             }
-            None => builder.call_allocator(&slow_path("new_instance", new_instance, Some(Kind::Ref)), &[word]),
         }))
     }
 
     fn new_multi_array(&self, builder: &mut Builder<'_>, class: ClassId, lengths: NodeId) -> Lowered {
-        let word = builder.int(self.class_by_id(class).word() as i32);
-        Ok(builder.call_allocator(&slow_path("new_nested_array", new_nested_array, Some(Kind::Ref)), &[word, lengths]))
+        let word = builder.int(self.layout(class).word as i32);
+        Ok(builder.call_allocator(
+            &self.located(slow_path("new_nested_array", new_nested_array, Some(Kind::Ref))),
+            &[word, lengths],
+        ))
     }
 
     fn new_exception(&self, builder: &mut Builder<'_>, exception: VmException, operands: &[NodeId]) -> Lowered {
         let number = builder.int(EXCEPTIONS.iter().take_while(|&&other| other != exception).count() as i32);
         let mut arguments = [number; 3];
         arguments[1..=operands.len()].copy_from_slice(operands);
-        Ok(builder.call_allocator(&slow_path("new_exception", new_exception, Some(Kind::Ref)), &arguments))
+        Ok(builder
+            .call_allocator(&self.located(slow_path("new_exception", new_exception, Some(Kind::Ref))), &arguments))
     }
 
     fn lock(&self, builder: &mut Builder<'_>, object: NodeId, _: u32) -> Lowered<()> {
@@ -195,27 +199,36 @@ impl Lowering for Vm {
     ) -> Lowered<()> {
         let mut in_bytes = |elements, plus: usize| {
             let elements = builder.pure(Op::Convert(Kind::Long), &[elements]);
-            let bytes = builder.with_constant(Op::Shl, elements, self.size_of_kind(element).ilog2().into());
+            let bytes = builder.with_constant(
+                Op::Shl,
+                elements,
+                element.bytes(if self.machine.compression.is_some() { 4 } else { 8 }).ilog2().into(),
+            );
             builder.with_constant(Op::Add, bytes, plus as i64)
         };
         let (from_offset, to_offset) = (in_bytes(from.start, ELEMENTS_OFFSET), in_bytes(to.start, ELEMENTS_OFFSET));
         let bytes = in_bytes(count, 0);
         if element == JavaKind::Reference {
             let arguments = [self.heap_address(builder), from.array, from_offset, to.array, to_offset, bytes];
-            builder
-                .call_helper(&leaf("copy_references", copy_references as _, HelperEffect::HeapLeaf, None), &arguments);
+            builder.call_helper(
+                &self.located(leaf("copy_references", copy_references as _, HelperEffect::HeapLeaf, None)),
+                &arguments,
+            );
         } else {
             let [to, from] = [(to.array, to_offset), (from.array, from_offset)].map(|(array, offset)| {
                 let address = builder.append(Op::AddressOf, &[array]);
                 builder.pure(Op::Add, &[address, offset])
             });
-            builder.call_helper(&leaf("memmove", libc::memmove as _, HelperEffect::HeapLeaf, None), &[to, from, bytes]);
+            builder.call_helper(
+                &self.located(leaf("memmove", libc::memmove as _, HelperEffect::HeapLeaf, None)),
+                &[to, from, bytes],
+            );
         }
         Ok(())
     }
 
     fn after_store(&self, builder: &mut Builder<'_>, store: ReferenceStore) {
-        CardTable { base: self.heap.card_table() as u64, shift: CARD_SHIFT as u8, dirty: DIRTY }.mark(builder, store);
+        CardTable { base: self.card_table, shift: CARD_SHIFT as u8, dirty: DIRTY }.mark(builder, store);
     }
 
     fn call_target(
@@ -224,24 +237,23 @@ impl Lowering for Vm {
         site: CallSite,
         receiver: Option<NodeId>,
     ) -> Lowered<Option<NodeId>> {
-        let method = self.method_by_id(site.target);
         let Some(receiver) = receiver.filter(|_| matches!(site.dispatch, Dispatch::Virtual | Dispatch::Interface))
         else {
-            return Ok(Some(builder.long(self.entry(method).address() as i64)));
+            return Ok(Some(builder.long(self.entry_of(site.target) as i64)));
         };
         // The tables are read on the control chain, since they have this method only once the receiver is checked.
         let record = self.record_of(builder, receiver);
-        let slot = method.dispatch_slot.get() as usize * DISPATCH_ENTRY_SIZE;
-        if !method.class.is_interface() {
+        let DispatchSlot { index, interface } = self.dispatch_slot(site.target);
+        let slot = index * DISPATCH_ENTRY_SIZE;
+        let Some(number) = interface else {
             let entry = Access::raw(JavaKind::Long, (DISPATCH_TABLE_OFFSET + slot) as i32);
             return Ok(Some(builder.load(entry, record, None)));
-        }
+        };
         let blocks = builder.read(
             Access::immutable(JavaKind::Long, offset_of!(RecordHead, interface_blocks) as i32),
             record,
             None,
         );
-        let number = method.class.interface_number as usize;
         let block = builder.load(Access::raw(JavaKind::Int, (number * size_of::<u32>()) as i32), blocks, None);
         Ok(Some(builder.load(Access::raw(JavaKind::Long, slot as i32), record, Some(block))))
     }
@@ -251,9 +263,14 @@ impl Lowering for Vm {
             MathFunction::Pow => Ok(leaf("pow", math::power as _, HelperEffect::Pure, Some(Kind::Double))),
             _ => remainder_function(function),
         }
+        .map(|helper| self.located(helper))
     }
 
     fn intrinsic(&self, builder: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {
         self.build_intrinsic(builder, id, arguments)
+    }
+
+    fn save(&self) -> Option<SavedLowering> {
+        SavedLowering::new(HOST_NAME, self)
     }
 }

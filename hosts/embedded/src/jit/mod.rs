@@ -1,10 +1,11 @@
 //! Everything that joins the VM to the compiler and to the standard runtime.
 //!
-//! - [`answers`] tells the compiler about the program, and [`lowering`] and [`intrinsics`] about the heap.
+//! - [`answers`] tells the compiler about the program, and [`lowering`] and [`intrinsics`] about the heap, from [`facts`].
 //! - [`tiering`] decides what is compiled, and when.
 //! - [`transitions`] moves between interpreted and compiled code.
 
 mod answers;
+mod facts;
 mod intrinsics;
 mod lowering;
 mod tiering;
@@ -18,6 +19,7 @@ use seaway::host::{Assumption, ClassId, MethodId};
 use seaway::runtime::{Entry, Runtime};
 use seaway_classfile::resolution::Hierarchy;
 
+pub use self::facts::{HOST_NAME, Lowerer};
 pub use self::lowering::chunk_words;
 pub use self::tiering::{Policy, Tier};
 pub use self::transitions::Progress;

@@ -8,7 +8,7 @@ use seaway::ir::Graph;
 use seaway::runtime::Entry;
 
 use super::answers::qualified_name;
-use super::full_name;
+use super::{Lowerer, full_name};
 use crate::classes::{Body, MethodRef};
 use crate::exceptions::Completion;
 use crate::interpreter::Counter;
@@ -157,9 +157,14 @@ impl Vm {
         let (jit, start) = (&self.jit, Instant::now());
         let graph = Graph::new(jit.runtime.request(self.entry(method).method(), osr_bci));
         let mut on_phase = jit.on_phase.borrow_mut();
-        let code = jit.compiler.borrow_mut().run(&World::new(self), self, graph, &mut |phase, compilation| {
-            on_phase.iter_mut().for_each(|observer| observer(phase, compilation));
-        })?;
+        let code = jit.compiler.borrow_mut().run(
+            &World::new(self),
+            &Lowerer::new(self),
+            graph,
+            &mut |phase, compilation| {
+                on_phase.iter_mut().for_each(|observer| observer(phase, compilation));
+            },
+        )?;
         let code = code.ok_or(Bailout::Unsupported("a pipeline that emits no code"))?;
         let code_bytes = code.code.len();
         // SAFETY: the code was made for this runtime from this VM's answers, and no Java code has run since.

@@ -40,7 +40,7 @@ pub fn write_debug_info<'s>(
     state.objects.iter().for_each(|VirtualObject::Box { value, .. }| write_slots(stream, session, &[*value]));
 
     stream.count(state.frames.len());
-    let mut lock_slots = (code.frame.lock_slots..).step_by(session.machine.lock_slot_bytes as usize);
+    let mut lock_slots = (code.frame.lock_slots..).step_by(super::LOCK_SLOT_BYTES as usize);
     for frame in &state.frames {
         let resume = match frame.resume {
             Resume::Execute => 0,

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use seaway::host::{Assumption, CompiledMethod, RelocationTarget, SafepointKind};
 
 use crate::Refusal;
+use crate::lowering::Lowerer;
 use crate::session::Session;
 use crate::vm::{Installed, Task};
 use debug_info::write_debug_info;
@@ -20,8 +21,9 @@ use stream::{Sites, Stream};
 const CALL_BYTES: u32 = 5;
 /// From the top of a frame: the return address, `rbp`, and the slot where lazy deoptimization parks a return address.
 pub const FRAME_HEADER_BYTES: u32 = 24;
+pub const LOCK_SLOT_BYTES: u32 = 8;
 
-pub fn install(session: &Session, task: &Task, code: &CompiledMethod) -> Result<(), Refusal> {
+pub fn install(session: &Session, lowerer: &Lowerer<'_>, task: &Task, code: &CompiledMethod) -> Result<(), Refusal> {
     let (p, config) = (session.protocol, session.config);
     let mut seen = FxHashSet::default();
     let methods: Vec<_> =
@@ -41,7 +43,7 @@ pub fn install(session: &Session, task: &Task, code: &CompiledMethod) -> Result<
         | if assumptions.is_empty() { 0 } else { p.has_assumptions });
     stream.i32(-1).u64(task.method.address()).i32(task.osr_bci.map_or(-1, |bci| bci as i32)).u64(task.state_address());
     stream
-        .u8(session.has_unsafe_access.get().into())
+        .u8(lowerer.has_unsafe_access.get().into())
         .u8(methods.iter().any(|method| method.has_flag(config.is_scoped)).into())
         .i32(task.id);
     if !assumptions.is_empty() {
@@ -66,7 +68,8 @@ pub fn install(session: &Session, task: &Task, code: &CompiledMethod) -> Result<
     );
 
     let stream = stream.finish().map_err(Refusal::NotInstalled)?;
-    let speculations = session.speculations.entries().concat();
+    let speculations =
+        lowerer.speculations.entries().into_iter().flat_map(|name| session.speculation_name(name)).collect::<Vec<_>>();
     match session.vm.install(&stream, &code.code, Some((task.method, &speculations))).map_err(Refusal::NotInstalled)? {
         Installed::At(_) => Ok(()),
         Installed::Refused(status, _) if status == config.dependencies_failed => Err(Refusal::Outdated),

@@ -1,13 +1,14 @@
 //! The installer's byte stream: little-endian and unaligned, with tags that the VM numbers.
 
 use seaway::host::{Action, Mark, Reason, Reg};
+use serde::{Deserialize, Serialize};
 
 use crate::vm::Config;
 
 macro_rules! protocol {
     ($($field:ident = $name:literal,)*) => {
         /// The VM's numbers for tags, flags, marks and traps.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Serialize, Deserialize)]
         pub struct Protocol {
             $(pub $field: u8,)*
             reasons: [u8; Reason::ALL.len()],

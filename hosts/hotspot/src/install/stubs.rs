@@ -3,6 +3,7 @@
 use seaway::asm::Code::*;
 use seaway::asm::{Assembler, Condition, Label, Operand, address};
 use seaway::host::{CallingConvention, Reg, RegSet, RelocationTarget};
+use serde::{Deserialize, Serialize};
 
 use super::debug_info::VECTOR_BYTES;
 use super::stream::{Protocol, Sites, Stream};
@@ -10,6 +11,7 @@ use crate::lowering::{THREAD, call_leaf, fence, in_thread, on_stack};
 use crate::vm::{Config, Installed, Vm};
 
 /// The addresses of the stubs. Those that call the VM take their arguments on the stack, and destroy only `rax`.
+#[derive(Serialize, Deserialize)]
 pub struct Stubs {
     /// Is jumped to with an exception in `rax`, and a return address on top of the stack.
     pub unwind: u64,

@@ -8,9 +8,9 @@ use seaway::host::{ClassId, JavaKind, Kind, Reg};
 use seaway::ir::{Access, Builder, HelperEffect, NodeId, Op, Sequence, SequenceRegisters};
 use seaway::lowering::{ArrayRange, BumpAllocation, ObjectSize};
 
+use super::Lowerer;
 use super::helper;
-use crate::session::Session;
-use crate::vm::{Klass, copy_lengths};
+use crate::vm::copy_lengths;
 
 /// Up to this size, an object is cleared by single stores.
 const UNROLLED_BYTES: i64 = 96;
@@ -44,8 +44,8 @@ impl Sequence for Clear {
     }
 }
 
-impl Session {
-    pub(super) fn allocate_instance(&self, b: &mut Builder<'_>, word: NodeId, class: Klass) -> NodeId {
+impl Lowerer<'_> {
+    pub(super) fn allocate_instance(&self, b: &mut Builder<'_>, word: NodeId, class: ClassId) -> NodeId {
         let slow_path = |b: &mut Builder<'_>| {
             let record = self.class_record(b, word);
             b.call_allocator(
@@ -53,7 +53,7 @@ impl Session {
                 &[record],
             )
         };
-        match class.instance_size() {
+        match self.layout(class).instance_size {
             Some(size) => self.bump(b, word, ObjectSize::Fixed(size), None, slow_path),
             None => slow_path(b),
         }
@@ -84,7 +84,12 @@ impl Session {
         let (word, count, start) = (b.pure(Op::ClassConst(class), &[]), b.pure(Op::ArrayLength, &[lengths]), b.int(0));
         let first = self.element_address(b, JavaKind::Int, ArrayRange { array: lengths, start });
         let copy = b.call_helper(
-            &helper("copy_lengths", copy_lengths as *const () as u64, HelperEffect::Leaf, Some(Kind::Long)),
+            &helper(
+                "copy_lengths",
+                self.address("copy_lengths", copy_lengths as *const ()),
+                HelperEffect::Leaf,
+                Some(Kind::Long),
+            ),
             &[first, count],
         );
         let record = self.class_record(b, word);
@@ -107,7 +112,7 @@ impl Session {
         let initialize = |b: &mut Builder<'_>, start: NodeId| {
             let header = match b.graph.op(word) {
                 _ if !config.has_compact_headers => b.long(config.unlocked_bit.into()),
-                Op::ClassConst(class) => b.long(self.class_of_id(class).prototype_header()),
+                Op::ClassConst(class) => b.long(self.layout(class).prototype_header),
                 _ => {
                     let record = self.class_record(b, word);
                     b.read(Access::immutable(JavaKind::Long, config.prototype_header), record, None)

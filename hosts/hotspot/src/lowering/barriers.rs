@@ -9,8 +9,8 @@ use seaway::host::{Kind, Reg};
 use seaway::ir::{Builder, Layout, NodeId, Sequence, SequenceRegisters};
 use seaway::lowering::{CardTable, ReferenceStore};
 
+use super::Lowerer;
 use super::in_thread;
-use crate::session::Session;
 use crate::vm::Config;
 
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +92,7 @@ impl Sequence for G1Barrier {
     }
 }
 
-impl Session {
+impl Lowerer<'_> {
     fn g1_barrier(&self, b: &mut Builder<'_>, barrier: Barrier, inputs: impl IntoIterator<Item = NodeId>) {
         let stub =
             if matches!(barrier, Barrier::NoteCard(_)) { self.stubs.enqueue_card } else { self.stubs.enqueue_marked };

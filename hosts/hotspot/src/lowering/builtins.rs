@@ -5,17 +5,18 @@
 use std::sync::Arc;
 
 use seaway::asm::{Assembler, Code, sized};
-use seaway::host::{Action, JavaKind, Kind, Reason, Reg};
+use seaway::host::{Action, Initialization, JavaKind, Kind, Reason, Reg};
 use seaway::ir::{
     Access, Builder, Cond, Fence, HelperEffect, NodeId, Op, Probability, RefType, Sequence, SequenceRegisters, Type,
 };
+use serde::{Deserialize, Serialize};
 
+use super::Lowerer;
 use super::helper;
 use super::unsafe_access::Operation;
-use crate::session::Session;
 use crate::vm::{Config, Method};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Builtin {
     /// Its bytecode is a bare `return`, but it registers finalizers.
     ObjectInit,
@@ -185,7 +186,7 @@ fn zero_if_null(b: &mut Builder<'_>, object: NodeId, build: impl FnOnce(&mut Bui
     )
 }
 
-impl Session {
+impl Lowerer<'_> {
     /// Builds a call. A receiver is not null.
     pub(super) fn build(&self, b: &mut Builder<'_>, builtin: Builtin, arguments: &[NodeId]) -> Option<NodeId> {
         let (config, first) = (self.config, arguments.first().copied().unwrap_or(NodeId::NONE));
@@ -202,7 +203,7 @@ impl Session {
                 b.call_helper(&helper("time", function, HelperEffect::HeapLeaf, Some(Kind::Long)), &[])
             }
             Builtin::ReferenceGet | Builtin::RefersTo => {
-                let offset = self.vm.class_named("Ljava/lang/ref/Reference;", None)?.declared_field("referent")?.offset;
+                let offset = self.field_offset("Ljava/lang/ref/Reference;", "referent")?;
                 let loaded = b.load(self.ordered_access(JavaKind::Reference, offset), first, None);
                 let referent = Self::decoded(b, loaded);
                 if builtin == Builtin::RefersTo {
@@ -230,10 +231,11 @@ impl Session {
             Builtin::Clone => self.clone_array(b, first).or_else(|| self.clone_instance(b, first))?,
             Builtin::GetLength => self.array_length(b, first)?,
             Builtin::AllocateInstance => {
-                let class = self
-                    .known_class(b, arguments[1])
-                    .filter(|class| class.is_initialized() && class.instance_size().is_some())?;
-                b.append(Op::Allocate(self.class_id(class)), &[NodeId::NONE, NodeId::NONE])
+                let class = self.known_class(b, arguments[1]).filter(|&class| {
+                    b.world.class(class).initialization == Initialization::Done
+                        && self.layout(class).instance_size.is_some()
+                })?;
+                b.append(Op::Allocate(class), &[NodeId::NONE, NodeId::NONE])
             }
             Builtin::GetSuperclass => self.superclass(b, first)?,
             Builtin::IsHidden => {

@@ -1,27 +1,32 @@
 //! The VM's own exceptions, with the interpreter's messages.
 
+use std::ffi::CStr;
+
 use seaway::host::{Action, Bailout, Kind, Reason, VmException};
 use seaway::ir::{Builder, Cond, HelperEffect, NodeId, Op, RefType, Type};
 use seaway::lowering::Lowered;
 
+use super::Lowerer;
 use super::helper;
 use crate::answers::exception_name;
-use crate::session::Session;
 use crate::vm::{describe_index, describe_number};
 
-impl Session {
+impl Lowerer<'_> {
     pub(super) fn make_exception(&self, b: &mut Builder<'_>, exception: VmException, operands: &[NodeId]) -> Lowered {
-        let describe = |b: &mut Builder<'_>, function: *const ()| {
-            b.call_helper(&helper("describe", function as u64, HelperEffect::Leaf, Some(Kind::Long)), operands)
+        let text = |text: &CStr| self.address(&text.to_string_lossy(), text.as_ptr()) as i64;
+        let describe = |b: &mut Builder<'_>, name: &'static str, function: *const ()| {
+            b.call_helper(&helper(name, self.address(name, function), HelperEffect::Leaf, Some(Kind::Long)), operands)
         };
-        let mut arguments = vec![b.long(exception_name(exception).as_ptr() as i64)];
+        let mut arguments = vec![b.long(text(exception_name(exception)))];
         let mut stub = self.stubs.exception_with_message;
         match exception {
             // The VM derives the message from the bytecode when it is asked for.
             VmException::NullPointer => arguments.push(b.long(0)),
-            VmException::DivisionByZero => arguments.push(b.long(c"/ by zero".as_ptr() as i64)),
-            VmException::IndexOutOfBounds => arguments.push(describe(b, describe_index as *const ())),
-            VmException::NegativeArraySize => arguments.push(describe(b, describe_number as *const ())),
+            VmException::DivisionByZero => arguments.push(b.long(text(c"/ by zero"))),
+            VmException::IndexOutOfBounds => arguments.push(describe(b, "describe_index", describe_index as *const ())),
+            VmException::NegativeArraySize => {
+                arguments.push(describe(b, "describe_number", describe_number as *const ()))
+            }
             VmException::ClassCast | VmException::ArrayStore => {
                 arguments.extend(operands.iter().map(|&word| self.class_record(b, word)));
                 stub = if exception == VmException::ClassCast {

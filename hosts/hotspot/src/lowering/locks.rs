@@ -8,8 +8,8 @@ use seaway::asm::{Assembler, Condition, Label, address, sized};
 use seaway::host::{Kind, Reg, RegSet};
 use seaway::ir::{Builder, HelperEffect, NodeId, Op, Probability, Sequence, SequenceRegisters};
 
+use super::Lowerer;
 use super::{THREAD, fence, helper, in_thread, locked, on_stack};
-use crate::session::Session;
 use crate::vm::Config;
 
 /// Locks or unlocks its input, and gives 0 if the VM has to do that instead.
@@ -185,7 +185,7 @@ impl FastPath {
     }
 }
 
-impl Session {
+impl Lowerer<'_> {
     pub(super) fn change_lock(&self, b: &mut Builder<'_>, object: NodeId, depth: u32, locks: bool) {
         let succeeded = b.sequence(Arc::new(FastPath { locks, depth, config: self.config }), &[object]);
         let failed = b.branch(succeeded, Probability::USUAL);

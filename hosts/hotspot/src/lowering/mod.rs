@@ -4,6 +4,7 @@ mod allocation;
 mod barriers;
 mod builtins;
 mod exceptions;
+mod facts;
 mod locks;
 mod objects;
 mod sequences;
@@ -11,19 +12,21 @@ mod subtype;
 mod unsafe_access;
 
 pub use builtins::Builtin;
+pub use facts::{HOST_NAME, Lowerer};
 
 use seaway::asm::iced_x86::{Instruction, MemoryOperand};
 use seaway::asm::{Assembler, Code, address};
 use seaway::host::{
-    Bailout, CallingConvention, ClassId, Classes, Compression, FieldId, Isa, JavaKind, Kind, Machine, Reg, RegSet,
-    VmException,
+    Bailout, CallingConvention, ClassId, Compression, FieldId, Isa, JavaKind, Kind, Machine, Reg, RegSet, VmException,
 };
 use seaway::ir::{Access, Builder, Helper, HelperEffect, NodeId, Op};
-use seaway::lowering::{ArrayRange, FieldPlace, Lowered, Lowering, MathFunction, ReferenceStore, Sequences};
+use seaway::lowering::{
+    ArrayRange, FieldPlace, Lowered, Lowering, MathFunction, ReferenceStore, SavedLowering, Sequences,
+};
 
-use crate::install::FRAME_HEADER_BYTES;
-use crate::session::Session;
-use crate::vm::{Config, STATIC};
+use crate::install::{FRAME_HEADER_BYTES, LOCK_SLOT_BYTES};
+
+use crate::vm::Config;
 
 pub const THREAD: Reg = Reg::R15;
 const HEAP_BASE: Reg = Reg::R12;
@@ -46,7 +49,7 @@ pub fn machine(config: &Config, isa: Isa) -> Machine {
         slow_path: CallingConvention { integer_arguments: Vec::new(), float_arguments: Vec::new(), clobbers: just_rax },
         poll_clobbers: just_rax,
         frame_header_bytes: FRAME_HEADER_BYTES,
-        lock_slot_bytes: 8,
+        lock_slot_bytes: LOCK_SLOT_BYTES,
         compression: config.compresses_references.then_some(Compression { base, shift: config.reference_shift }),
         implicit_check_limit: config.has_implicit_null_checks.then_some(config.page_size as u32),
         is_multithreaded: true,
@@ -80,7 +83,7 @@ fn helper(name: &'static str, address: u64, effect: HelperEffect, result: Option
     Helper { name: name.into(), address, effect, result }
 }
 
-impl Session {
+impl Lowerer<'_> {
     /// The address of the VM's record of the class with this word.
     fn class_record(&self, b: &mut Builder<'_>, word: NodeId) -> NodeId {
         let wide = b.zero_extend(word);
@@ -117,9 +120,9 @@ impl Session {
     }
 }
 
-impl Lowering for Session {
+impl Lowering for Lowerer<'_> {
     fn machine(&self) -> &Machine {
-        &self.machine
+        &self.facts.machine
     }
 
     fn sequences(&self) -> &dyn Sequences {
@@ -127,13 +130,7 @@ impl Lowering for Session {
     }
 
     fn field_place(&self, field: FieldId) -> Lowered<FieldPlace> {
-        let field = self.fields.get(field.0);
-        if !field.is(STATIC) {
-            return Ok(FieldPlace::Instance(field.offset));
-        }
-        let mirror =
-            self.class_object(self.class_id(field.holder)).ok_or(Bailout::Unsupported("a class without a mirror"))?;
-        Ok(FieldPlace::InObject(mirror, field.offset))
+        self.place_of(field).ok_or(Bailout::Unsupported("a class without a mirror"))
     }
 
     fn first_element_offset(&self, element: JavaKind) -> Lowered<i32> {
@@ -164,9 +161,9 @@ impl Lowering for Session {
     }
 
     fn allocate(&self, b: &mut Builder<'_>, class: ClassId, length: Option<NodeId>) -> Lowered {
-        let (word, class) = (b.pure(Op::ClassConst(class), &[]), self.class_of_id(class));
-        Ok(match class.elements().zip(length) {
-            Some(((element, _), length)) => self.allocate_array(b, word, element, length),
+        let word = b.pure(Op::ClassConst(class), &[]);
+        Ok(match b.world.class(class).shape.element_kind().zip(length) {
+            Some((element, length)) => self.allocate_array(b, word, element, length),
             None => self.allocate_instance(b, word, class),
         })
     }
@@ -223,11 +220,11 @@ impl Lowering for Session {
     }
 
     fn keeps_dead_locals(&self) -> bool {
-        self.debugging.sees_locals
+        self.facts.debugging.sees_locals
     }
 
     fn watches_exceptions(&self, b: &mut Builder<'_>) -> Option<NodeId> {
-        let thread = self.debugging.hears_exceptions.then(|| b.pure(Op::Thread, &[]))?;
+        let thread = self.facts.debugging.hears_exceptions.then(|| b.pure(Op::Thread, &[]))?;
         Some(b.load(Access::raw(JavaKind::Int, self.config.posts_exceptions), thread, None))
     }
 
@@ -241,7 +238,7 @@ impl Lowering for Session {
     }
 
     fn intrinsic(&self, b: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {
-        self.build(b, self.builtins.get(id), arguments)
+        self.build(b, self.builtin(id), arguments)
     }
 
     fn osr_local_offset(&self, local: u16, kind: JavaKind, max_locals: u16) -> i32 {
@@ -255,5 +252,9 @@ impl Lowering for Session {
 
     fn release_osr_buffer(&self, b: &mut Builder<'_>, buffer: NodeId) {
         b.call_helper(&helper("end_osr", self.config.end_osr, HelperEffect::Leaf, None), &[buffer]);
+    }
+
+    fn save(&self) -> Option<SavedLowering> {
+        self.saved()
     }
 }

@@ -1,20 +1,20 @@
 //! The builtins of objects, arrays and `Class`.
 
-use seaway::host::{Classes, Constant, JavaKind, Kind};
+use seaway::host::{ClassId, Constant, JavaKind, Kind, Shape};
 use seaway::ir::{Access, Builder, Cond, HelperEffect, NodeId, Op, Probability, RefType, Type};
 
+use super::Lowerer;
 use super::builtins::{bet, bet_non_null, may_bet, type_of};
 use super::helper;
-use crate::session::Session;
-use crate::vm::{INTERFACE, Klass, STATIC};
+use crate::vm::INTERFACE;
 
 /// An object with more fields than this is cloned by the VM.
 const MAX_CLONED_FIELDS: usize = 32;
 
-impl Session {
+impl Lowerer<'_> {
     pub(super) fn check_no_finalizer(&self, b: &mut Builder<'_>, object: NodeId) -> Option<NodeId> {
         if let Some(class) = type_of(b, object).exact_class() {
-            return (!self.class_of_id(class).has_flag(self.config.has_finalizer)).then_some(NodeId::NONE);
+            return (!self.layout(class).has_finalizer).then_some(NodeId::NONE);
         }
         may_bet(b)?;
         let word = b.pure(Op::ClassOf, &[object]);
@@ -28,9 +28,7 @@ impl Session {
     /// The class word for a `Class` that is not null. That of a primitive type has none.
     pub(super) fn mirrored(&self, b: &mut Builder<'_>, mirror: NodeId) -> Option<NodeId> {
         match type_of(b, mirror).constant {
-            Some(mirror) => {
-                Some(b.pure(Op::ClassConst(self.class_id(self.object_of(mirror).oop.mirrored_class()?)), &[]))
-            }
+            Some(mirror) => Some(b.pure(Op::ClassConst(self.mirrored_class(mirror)?), &[])),
             None => may_bet(b).map(|()| self.class_in_mirror(b, mirror, self.config.mirror_class)),
         }
     }
@@ -78,7 +76,7 @@ impl Session {
     /// Makes arrays of references whose class exists already.
     pub(super) fn new_array(&self, b: &mut Builder<'_>, mirror: NodeId, length: NodeId) -> Option<NodeId> {
         may_bet(b)?;
-        let objects = self.reference_array_class(self.class_id(self.vm.class_named("Ljava/lang/Object;", None)?))?;
+        let objects = b.world.reference_array_class(self.class_named("Ljava/lang/Object;")?)?;
         let mirror = bet_non_null(b, mirror);
         let is_negative = b.with_constant(Op::Cmp(Cond::Lt), length, 0);
         bet(b, is_negative, false);
@@ -91,16 +89,14 @@ impl Session {
 
     pub(super) fn clone_instance(&self, b: &mut Builder<'_>, object: NodeId) -> Option<NodeId> {
         let id = type_of(b, object).exact_class()?;
-        let class = Some(self.class_of_id(id))
-            .filter(|class| class.has_flag(self.config.is_cloneable) && class.instance_size().is_some())?;
-        let classes = std::iter::successors(Some(class), |class| class.superclass());
-        let fields: Vec<_> = classes.flat_map(Klass::declared_fields).filter(|field| !field.is(STATIC)).collect();
-        if class.has_flag(self.config.has_finalizer) || fields.len() > MAX_CLONED_FIELDS {
+        let layout = Some(self.layout(id)).filter(|layout| layout.is_cloneable && layout.instance_size.is_some())?;
+        let fields = self.instance_fields(id);
+        if layout.has_finalizer || fields.len() > MAX_CLONED_FIELDS {
             return None;
         }
         let copy = b.append(Op::Allocate(id), &[NodeId::NONE, NodeId::NONE]);
-        for field in fields {
-            let access = Access::field(self.field_id(field.clone()), field.kind());
+        for (field, kind) in fields {
+            let access = Access::field(field, kind);
             let value = b.load(access, object, None);
             b.store(access, copy, None, value);
         }
@@ -119,9 +115,9 @@ impl Session {
     }
 
     /// The class of a constant `Class`.
-    pub(super) fn known_class(&self, b: &Builder<'_>, mirror: NodeId) -> Option<Klass> {
+    pub(super) fn known_class(&self, b: &Builder<'_>, mirror: NodeId) -> Option<ClassId> {
         let Constant::Object(mirror) = b.graph.constant(mirror)? else { return None };
-        self.object_of(mirror).oop.mirrored_class()
+        self.mirrored_class(mirror)
     }
 
     pub(super) fn class_object_of(&self, b: &mut Builder<'_>, object: NodeId) -> Option<NodeId> {
@@ -134,7 +130,7 @@ impl Session {
     }
 
     fn mirror_in_record(&self, b: &mut Builder<'_>, record: NodeId) -> Option<NodeId> {
-        let ty = Type::Ref(RefType::exactly(self.class_id(self.vm.class_named("Ljava/lang/Class;", None)?)));
+        let ty = Type::Ref(RefType::exactly(self.class_named("Ljava/lang/Class;")?));
         let handle = b.read(Access::immutable(JavaKind::Long, self.config.class_mirror), record, None);
         Some(b.pure_typed(
             Op::Read(Access::immutable(JavaKind::Reference, 0)),
@@ -145,7 +141,7 @@ impl Session {
 
     pub(super) fn superclass(&self, b: &mut Builder<'_>, mirror: NodeId) -> Option<NodeId> {
         if let Some(class) = self.known_class(b, mirror) {
-            let superclass = b.world.class(self.class_id(class)).superclass.filter(|_| !class.is_interface());
+            let superclass = b.world.class(class).superclass.filter(|_| b.world.class(class).shape != Shape::Interface);
             return Some(b.constant(
                 superclass.map_or(Some(Constant::Null), |class| b.world.class_object(class).map(Constant::Object))?,
             ));

@@ -6,16 +6,17 @@ use seaway::host::{Action, Dispatch, Reg, Trap};
 use seaway::ir::Helper;
 use seaway::lowering::{Exit, JavaCall, MethodContext, Sequences};
 
+use super::Lowerer;
 use super::{THREAD, call_leaf, in_thread, on_stack};
 use crate::install::FRAME_HEADER_BYTES;
-use crate::session::{Session, SpeculationName};
+use crate::session::SpeculationName;
 
 /// The VM keeps data in this no-op after each call, and patches it to deoptimize frozen frames.
 const POST_CALL_NOP: [u8; 8] = [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0];
 
 const MAX_WAITING_DECOMPILATIONS: u32 = 20;
 
-impl Session {
+impl Lowerer<'_> {
     /// An inline cache enters here, with its data in `rax` and the receiver in `rsi`.
     fn check_inline_cache(&self, asm: &mut Assembler) {
         let (config, class) = (self.config, sized(Reg::R10, 4));
@@ -30,9 +31,9 @@ impl Session {
     }
 
     /// Keeps other threads out of a static method until its class is initialized.
-    fn check_initialization(&self, asm: &mut Assembler) {
+    fn check_initialization(&self, asm: &mut Assembler, class: u64) {
         let (config, passed) = (self.config, asm.label());
-        asm.op2(Mov_r64_imm64, Reg::R10, self.root.holder().address() as i64);
+        asm.op2(Mov_r64_imm64, Reg::R10, class as i64);
         asm.op2(Cmp_rm8_imm8, address(Reg::R10, None, config.class_state), i32::from(config.initialized));
         asm.jump_if(Condition::Equal, passed);
         asm.op2(Cmp_r64_rm64, THREAD, address(Reg::R10, None, config.initializing_thread));
@@ -41,7 +42,7 @@ impl Session {
     }
 }
 
-impl Sequences for Session {
+impl Sequences for Lowerer<'_> {
     fn prologue(&self, asm: &mut Assembler, context: &MethodContext<'_>) {
         let (config, p, frame) = (self.config, self.protocol, context.frame);
         let is_osr = context.request.osr_bci.is_some();
@@ -54,10 +55,10 @@ impl Sequences for Session {
         // Invalidation overwrites the first five bytes here, which lie within one instruction.
         asm.align(8, 0);
         asm.mark(if is_osr { p.osr_entry } else { p.verified_entry }.into());
-        if !is_osr && context.method.is_static && !self.root.holder().is_initialized() {
-            self.check_initialization(asm);
+        if let Some(class) = self.facts.root.uninitialized_holder.filter(|_| !is_osr && context.method.is_static) {
+            self.check_initialization(asm, class);
         }
-        let further_pages = frame.size.max(self.interpreter_frame_bytes.get()) as i32 / config.page_size;
+        let further_pages = frame.size.max(self.facts.interpreter_frame_bytes.get()) as i32 / config.page_size;
         for page in 0..=further_pages {
             asm.op2(Mov_rm32_r32, on_stack(-(config.shadow_pages + page) * config.page_size), sized(Reg::RAX, 4));
         }
@@ -90,7 +91,7 @@ impl Sequences for Session {
         if exit == Exit::Unwind {
             return asm.jump_address(None, self.stubs.unwind);
         }
-        if self.root.has_flag(config.uses_reserved_stack) {
+        if self.facts.root.uses_reserved_stack {
             let overflowed = asm.out_of_line(|asm| {
                 let start = asm.here();
                 asm.op1(Push_r64, Reg::RAX);
@@ -153,13 +154,14 @@ impl Sequences for Session {
     }
 
     fn trap(&self, asm: &mut Assembler, Trap { speculation, action }: Trap) -> Label {
-        let (config, name) = (self.config, self.speculation_name(speculation));
+        let config = self.config;
         // The VM soon tires of a site that keeps trapping, and one that can never be resolved would be compiled for ever.
-        let has_waited_enough =
-            self.profile(self.root).is_some_and(|profile| profile.decompilations >= MAX_WAITING_DECOMPILATIONS);
+        let has_waited_enough = self.facts.root.decompilations >= MAX_WAITING_DECOMPILATIONS;
         let action = if action == Action::RecompileIfFrequent && has_waited_enough { Action::None } else { action };
         let length = size_of::<SpeculationName>() as i32;
-        let token = (self.speculations.number(name, name) as i32 * length) << config.speculation_length_bits | length;
+        let token = (self.speculations.number(speculation, speculation) as i32 * length)
+            << config.speculation_length_bits
+            | length;
         asm.op2(
             Mov_rm32_imm32,
             in_thread(config.pending_deoptimization),

@@ -7,7 +7,7 @@ use seaway::asm::{Assembler, Condition, address, sized};
 use seaway::host::{JavaKind, Kind};
 use seaway::ir::{Access, Builder, Cond, NodeId, Op, Sequence, SequenceRegisters};
 
-use crate::session::Session;
+use super::Lowerer;
 use crate::vm::Config;
 
 /// Whether the class of its first record is a subtype of that of its second.
@@ -69,16 +69,16 @@ impl Sequence for Search {
     }
 }
 
-impl Session {
+impl Lowerer<'_> {
     pub(super) fn test_subtype(&self, b: &mut Builder<'_>, class: NodeId, target: NodeId) -> NodeId {
-        let known = if let Op::ClassConst(target) = b.graph.op(target) { Some(self.class_of_id(target)) } else { None };
+        let known = if let Op::ClassConst(target) = b.graph.op(target) { Some(self.layout(target)) } else { None };
         let records = [class, target].map(|word| self.class_record(b, word));
-        if let Some(offset) = known.and_then(|target| target.display_offset()) {
+        if let Some(offset) = known.and_then(|target| target.display_offset) {
             let supertype = b.read(Access::immutable(JavaKind::Long, offset), records[0], None);
             return b.compare(Cond::Eq, supertype, records[1]);
         }
         b.pure_sequence(
-            Arc::new(Search { hash_slot: known.map(|target| target.hash_slot()), config: self.config }),
+            Arc::new(Search { hash_slot: known.map(|target| target.hash_slot), config: self.config }),
             &records,
         )
     }

@@ -11,11 +11,12 @@ use seaway::asm::{Assembler, address, sized};
 use seaway::host::{JavaKind, Kind, Reg, RegSet};
 use seaway::ir::{Access, Builder, Cond, Fence, Layout, Location, NodeId, Op, Sequence, SequenceRegisters};
 use seaway::lowering::ReferenceStore;
+use serde::{Deserialize, Serialize};
 
+use super::Lowerer;
 use super::locked;
-use crate::session::Session;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operation {
     Get,
     Put { is_volatile: bool },
@@ -85,7 +86,7 @@ impl Sequence for Atomic {
     }
 }
 
-impl Session {
+impl Lowerer<'_> {
     pub(super) fn ordered_access(&self, kind: JavaKind, offset: i32) -> Access {
         let compressed = kind == JavaKind::Reference && self.config.compresses_references;
         Access { location: Location::Raw, kind, ordered: true, layout: Some(Layout { offset, shift: 0, compressed }) }

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::natives::{Natives, call_plain};
 use super::objects::Handle;
@@ -32,10 +33,13 @@ impl Setting for bool {
 
 macro_rules! config {
     ($($field:ident: $type:ty = $first:literal $(+ $second:literal)?,)*) => {
+        #[derive(Serialize, Deserialize)]
         pub struct Config {
             $(pub $field: $type,)*
+            #[serde(skip)]
             values: FxHashMap<String, u64>,
             /// By number: whether the VM lets each intrinsic be used, and its name.
+            #[serde(skip)]
             intrinsics: FxHashMap<u16, (bool, String)>,
         }
 

@@ -70,7 +70,7 @@ impl Task {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Debugging {
     pub sees_locals: bool,
     pub hears_exceptions: bool,

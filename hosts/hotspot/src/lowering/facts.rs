@@ -1,0 +1,180 @@
+//! All that the lowering knows of the VM. It is plain data, so a compilation can be replayed without the VM.
+
+use std::cell::Cell;
+
+use seaway::host::{ClassId, Classes, FieldId, Isa, JavaKind, Machine, Memo, ObjectId, Speculation};
+use seaway::lowering::{FieldPlace, SavedLowering};
+use serde::{Deserialize, Serialize};
+
+use super::{Builtin, machine};
+use crate::install::{Protocol, Stubs};
+use crate::session::{Session, Table};
+use crate::vm::{Config, Debugging, Klass, STATIC};
+
+/// The name of this host in replay files.
+pub const HOST_NAME: &str = "hotspot";
+
+/// HotSpot's [`Lowering`](seaway::lowering::Lowering), for one request.
+pub struct Lowerer<'s> {
+    /// There is none in a replay.
+    session: Option<&'s Session>,
+    pub(super) config: &'static Config,
+    pub(super) protocol: &'static Protocol,
+    pub(super) stubs: &'static Stubs,
+    pub(crate) facts: Facts,
+    /// The speculations that the code has traps for.
+    pub(crate) speculations: Table<Speculation, Speculation>,
+    pub(crate) has_unsafe_access: Cell<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Facts {
+    pub machine: Machine,
+    pub debugging: Debugging,
+    pub root: Root,
+    /// The stack that the prologue must make sure of, if that is more than the frame.
+    pub interpreter_frame_bytes: Cell<u32>,
+    layouts: Memo<ClassId, ClassLayout>,
+    field_places: Memo<FieldId, Option<FieldPlace>>,
+    instance_fields: Memo<ClassId, Vec<(FieldId, JavaKind)>>,
+    field_offsets: Memo<(ClassId, String), Option<i32>>,
+    mirrored: Memo<ObjectId, Option<ClassId>>,
+    named: Memo<String, Option<ClassId>>,
+    builtins: Memo<u32, Builtin>,
+    addresses: Memo<String, u64>,
+}
+
+/// The method being compiled.
+#[derive(Serialize, Deserialize)]
+pub struct Root {
+    /// The address of its class, while that is not initialized.
+    pub uninitialized_holder: Option<u64>,
+    pub uses_reserved_stack: bool,
+    pub decompilations: u32,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ClassLayout {
+    /// `None` for an array, and for a class whose instances the VM must make.
+    pub instance_size: Option<u32>,
+    pub prototype_header: i64,
+    pub has_finalizer: bool,
+    pub is_cloneable: bool,
+    pub display_offset: Option<i32>,
+    pub hash_slot: u8,
+}
+
+impl<'s> Lowerer<'s> {
+    pub(crate) fn new(session: &'s Session, stubs: &'static Stubs, isa: Isa, debugging: Debugging) -> Self {
+        let (config, method) = (session.config, session.root);
+        let facts = Facts {
+            machine: machine(config, isa),
+            debugging,
+            root: Root {
+                uninitialized_holder: (!method.holder().is_initialized()).then(|| method.holder().address()),
+                uses_reserved_stack: method.has_flag(config.uses_reserved_stack),
+                decompilations: session.profile(method).map_or(0, |profile| profile.decompilations),
+            },
+            interpreter_frame_bytes: Cell::new(config.page_size as u32 - 1),
+            layouts: Memo::default(),
+            field_places: Memo::default(),
+            instance_fields: Memo::default(),
+            field_offsets: Memo::default(),
+            mirrored: Memo::default(),
+            named: Memo::default(),
+            builtins: Memo::default(),
+            addresses: Memo::default(),
+        };
+        Self::with(Some(session), (config, session.protocol, stubs), facts)
+    }
+
+    /// The lowering of a recorded compilation. It leaks the VM's configuration, which takes a kilobyte.
+    pub fn replaying(saved: &SavedLowering) -> Result<Self, serde_json::Error> {
+        let (shared, facts) = saved.read()?;
+        let (config, protocol, stubs) = Box::leak(Box::<(Config, Protocol, Stubs)>::new(shared));
+        Ok(Self::with(None, (config, protocol, stubs), facts))
+    }
+
+    fn with(
+        session: Option<&'s Session>,
+        shared: (&'static Config, &'static Protocol, &'static Stubs),
+        facts: Facts,
+    ) -> Self {
+        let (config, protocol, stubs) = shared;
+        Self {
+            session,
+            config,
+            protocol,
+            stubs,
+            facts,
+            speculations: Table::default(),
+            has_unsafe_access: false.into(),
+        }
+    }
+
+    pub(super) fn saved(&self) -> Option<SavedLowering> {
+        SavedLowering::new(HOST_NAME, &((self.config, self.protocol, self.stubs), &self.facts))
+    }
+
+    pub(super) fn layout(&self, id: ClassId) -> ClassLayout {
+        self.facts.layouts.ask(self.session, id, |session| {
+            let class = session.class_of_id(id);
+            ClassLayout {
+                instance_size: class.instance_size(),
+                prototype_header: class.prototype_header(),
+                has_finalizer: class.has_flag(self.config.has_finalizer),
+                is_cloneable: class.has_flag(self.config.is_cloneable),
+                display_offset: class.display_offset(),
+                hash_slot: class.hash_slot(),
+            }
+        })
+    }
+
+    /// `None` for a static field of a class without a mirror.
+    pub(super) fn place_of(&self, id: FieldId) -> Option<FieldPlace> {
+        self.facts.field_places.ask(self.session, id, |session| {
+            let field = session.fields.get(id.0);
+            if !field.is(STATIC) {
+                return Some(FieldPlace::Instance(field.offset));
+            }
+            Some(FieldPlace::InObject(session.class_object(session.class_id(field.holder))?, field.offset))
+        })
+    }
+
+    /// The fields of an instance, inherited ones included.
+    pub(super) fn instance_fields(&self, id: ClassId) -> Vec<(FieldId, JavaKind)> {
+        self.facts.instance_fields.ask(self.session, id, |session| {
+            let classes = std::iter::successors(Some(session.class_of_id(id)), |class| class.superclass());
+            let fields = classes.flat_map(Klass::declared_fields).filter(|field| !field.is(STATIC));
+            fields.map(|field| (session.field_id(field.clone()), field.kind())).collect()
+        })
+    }
+
+    /// The offset of a field that the JDK's class with this descriptor declares.
+    pub(super) fn field_offset(&self, descriptor: &str, name: &str) -> Option<i32> {
+        let class = self.class_named(descriptor)?;
+        let ask = |session: &Session| Some(session.class_of_id(class).declared_field(name)?.offset);
+        self.facts.field_offsets.ask(self.session, (class, name.into()), ask)
+    }
+
+    /// The class that a `Class` stands for, unless that is a primitive type.
+    pub(super) fn mirrored_class(&self, mirror: ObjectId) -> Option<ClassId> {
+        let ask = |session: &Session| Some(session.class_id(session.object_of(mirror).oop.mirrored_class()?));
+        self.facts.mirrored.ask(self.session, mirror, ask)
+    }
+
+    /// The JDK's class with this descriptor, if it is loaded.
+    pub(super) fn class_named(&self, descriptor: &str) -> Option<ClassId> {
+        let ask = |session: &Session| Some(session.class_id(session.vm.class_named(descriptor, None)?));
+        self.facts.named.ask(self.session, descriptor.into(), ask)
+    }
+
+    pub(super) fn builtin(&self, number: u32) -> Builtin {
+        self.facts.builtins.ask(self.session, number, |session| session.builtins.get(number))
+    }
+
+    /// The address of one of Seaway's own functions or strings, which differs from process to process.
+    pub(super) fn address<T>(&self, name: &str, pointer: *const T) -> u64 {
+        self.facts.addresses.get(name.into(), || pointer.expose_provenance() as u64)
+    }
+}
