@@ -28,3 +28,13 @@ print(f"{statistics['compiled']} compilations, {len(statistics['bailouts'])} bai
 sys.exit(statistics["compiled"] == 0 or len(statistics["bailouts"]) > 0)
 PYTHON
 }
+
+# Sets $javac to the arguments of `java` that compile this package of java.base.
+prepare_javac() {
+    [[ -f $jdk/lib/src.zip ]] || fail "the JDK in $jdk has no lib/src.zip"
+    local folder=java.base/${1//.//}
+    (cd "$work" && "$jdk/bin/jar" --extract --file "$jdk/lib/src.zip" "$folder/")
+    [[ -d $work/$folder ]] || fail "java.base has no package $1"
+    javac=(--module jdk.compiler/com.sun.tools.javac.Main -nowarn -Xlint:none -XDsuppressNotes -implicit:none
+        --patch-module "java.base=$work/java.base" "$work/$folder"/*.java)
+}

@@ -190,7 +190,7 @@ pub enum Mode {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Compile {
-    /// A .class, .java, .ir or .replay file, a jar, a folder, or jrt:/MODULE of the JDK
+    /// A .class, .java, .jasm, .ir or .replay file, a jar, a folder, or jrt:/MODULE of the JDK
     pub path: PathBuf,
     /// Where the other classes are, as for `java`; also spelled -cp
     #[arg(long, value_name = "PATH")]

@@ -1,10 +1,10 @@
 //! The forms in which a compilation is shown, and the files that `--dump` writes.
 
 use std::cell::OnceCell;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, DirEntry, File};
+use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -83,12 +83,18 @@ impl<'a> Views<'a> {
 #[derive(Debug)]
 pub struct DumpFolder {
     path: PathBuf,
-    last_number: AtomicU32,
+    last_number: AtomicU64,
 }
 
 impl DumpFolder {
     pub fn new(path: &Path) -> Result<Self> {
-        Ok(Self { path: path::absolute(path).with_context(|| cannot_write(path))?, last_number: AtomicU32::new(0) })
+        let number =
+            |entry: io::Result<DirEntry>| entry.ok()?.file_name().to_str()?.split_once('-')?.0.parse::<u32>().ok();
+        let last = fs::read_dir(path).into_iter().flatten().filter_map(number).max().unwrap_or(0);
+        Ok(Self {
+            path: path::absolute(path).with_context(|| cannot_write(path))?,
+            last_number: AtomicU64::new(last.into()),
+        })
     }
 
     /// Writes the texts of one compilation of `method`, and gives the path of the first.

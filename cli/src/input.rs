@@ -24,6 +24,15 @@ pub fn push_class_file(class_path: &mut ClassPath, path: &Path) -> Result<String
     Ok(name.to_string())
 }
 
+/// Assembles a class from text, and adds it. Gives its name.
+pub fn push_assembler_file(class_path: &mut ClassPath, path: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let bytes = seaway_classfile::assemble(&text).with_context(|| path.display().to_string())?;
+    let name = ClassFile::parse(&bytes).with_context(|| path.display().to_string())?.name;
+    class_path.push(Source::class(&name, bytes));
+    Ok(name.to_string())
+}
+
 /// Compiles a source file, and those next to it that it uses, against `libraries`. Adds the classes, and gives them.
 pub fn push_source_file(
     class_path: &mut ClassPath,

@@ -49,6 +49,7 @@ fn edge(graph: &DumpedGraph, user: &DumpedNode, input: &DumpedInput) -> String {
         "pin" | "owner" => "color=\"#c0392b\" style=dashed",
         "memory" => "color=\"#2a6fbb\"",
         "state" => "color=\"#999999\" style=dotted",
+        _ if user.category == "state" => "color=\"#bbbbbb\" fontcolor=\"#999999\"",
         _ => "color=\"#333333\"",
     };
     let is_loop = |node: &DumpedNode| node.op == "Loop";

@@ -9,7 +9,7 @@ use seaway_classfile::{ClassPath, Source};
 use seaway_offline::OfflineHost;
 
 use super::{Compiled, Job, Output, Summary};
-use crate::input::{has_extension, push_class_file, push_source_file};
+use crate::input::{has_extension, push_assembler_file, push_class_file, push_source_file};
 
 /// Each thread compiles about this many methods before their texts are written, in order.
 const BATCH: usize = 128;
@@ -64,6 +64,8 @@ fn locate(job: &Job<'_>) -> Result<(ClassPath, Vec<String>)> {
         module.list()?
     } else if has_extension(path, "class") {
         vec![push_class_file(&mut class_path, path)?]
+    } else if has_extension(path, "jasm") {
+        vec![push_assembler_file(&mut class_path, path)?]
     } else if has_extension(path, "java") {
         push_source_file(&mut class_path, path, libraries, &jdk)?.iter().map(|class| class.name.to_string()).collect()
     } else {

@@ -71,7 +71,8 @@ fn every_ending_has_its_status_and_statistics() {
 fn options_reach_the_compiler() {
     let folder = Folder::new();
     let line = "--print-compilation --exclude '*::main' --stats 's s.json' --isa sse4.2 java -Xbatch Launched echo";
-    let ended = finish(command(&folder, line).env("SEAWAY_OPTIONS", "--only 'Launched::*' --dump '*::hot' --dump-dir -"));
+    let ended =
+        finish(command(&folder, line).env("SEAWAY_OPTIONS", "--only 'Launched::*' --dump '*::hot' --dump-dir -"));
     let compiled: Vec<_> = ended.stderr.lines().filter_map(|line| Some(line.split_once(" compiled ")?.0)).collect();
     assert_eq!(compiled, ["Launched::hot(I)I"], "{ended:?}");
     assert!(ended.stderr.contains("ret"), "{ended:?}");

@@ -3,6 +3,7 @@
 mod bad_input;
 mod cases;
 mod compile;
+mod inspect;
 #[cfg(serves_hotspot)]
 mod java;
 mod run;

@@ -1,5 +1,6 @@
 //! Runs the command in a folder of its own.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -66,8 +67,23 @@ impl Folder {
 
     /// The command with these arguments, split as by a shell.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_seaway"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.0);
+        let mut command = self.program(env!("CARGO_BIN_EXE_seaway"));
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    /// Runs the `sh` blocks of a page of the documentation as one script, and gives its output.
+    pub fn run_examples(&self, page: &str) -> String {
+        let page = fs::read_to_string(repository(page)).unwrap();
+        let script: String = page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+        let own = Path::new(env!("CARGO_BIN_EXE_seaway")).parent().unwrap().to_owned();
+        let path = env::join_paths([own].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        finish(self.program("bash").args(["-euo", "pipefail", "-c", &script]).env("PATH", path)).success()
+    }
+
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0);
         for variable in ["SEAWAY_OPTIONS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             command.env_remove(variable);
         }

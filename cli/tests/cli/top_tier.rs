@@ -15,7 +15,8 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
 /// Runs a program, and checks that `method` was compiled.
 #[track_caller]
 fn run(folder: &Folder, method: &str, arguments: &str) -> Ended {
-    let options = format!("--verify --print-compilation --dump TopTier::{method} --dump-dir - java -Xbatch {arguments}");
+    let options =
+        format!("--verify --print-compilation --dump TopTier::{method} --dump-dir - java -Xbatch {arguments}");
     let ended = finish(folder.command(&options).env("CLASSPATH", &*CLASSES));
     let is_compiled = |line: &str| line.starts_with(&format!("TopTier::{method}(")) && line.contains(" compiled ");
     assert!(ended.stderr.lines().any(is_compiled), "{ended:?}");
