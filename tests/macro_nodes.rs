@@ -247,7 +247,7 @@ fn each_kind_leaves_in_its_own_stage() {
 
 #[test]
 fn the_last_stage_expands_the_kinds_in_their_order() {
-    let Subject { graph, declarations, machine } = subject(EACH_KIND);
+    let Subject { graph, declarations, machine, .. } = subject(EACH_KIND);
     let mut compiler = Compiler::new(Options { verify: true, ..Options::default() });
     compiler.run(&World::new(&declarations), &Model::new(&declarations, machine), graph, &mut |_, _| {}).unwrap();
     let expansions = compiler.report().decisions.iter().filter(|decision| decision.what == "expanded");

@@ -43,11 +43,7 @@ pub enum Command {
     /// Compile methods without running anything
     Compile(Compile),
     /// Run test files of IR, Java source or assembler text
-    Test {
-        /// Test files, or folders of them
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-    },
+    Test(Test),
     /// List the compiler's phases
     Phases,
     /// Show the processor, the JDK and the options in use
@@ -77,7 +73,7 @@ pub struct Options {
     dump: Vec<Pattern>,
     /// Where dumps go; `-` prints the graph and the code to stderr [default: seaway-dumps]
     #[arg(long, value_name = "DIR")]
-    dump_dir: Option<PathBuf>,
+    pub dump_dir: Option<PathBuf>,
     /// The forms of dumps [default: html,replay]
     #[arg(long, value_name = "FORM", value_delimiter = ',')]
     dump_as: Vec<Form>,
@@ -164,6 +160,26 @@ pub struct Run {
     pub program: Vec<OsString>,
     #[command(flatten, next_help_heading = "Compiler options")]
     options: Options,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Test {
+    /// Test files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Rewrite the exact output that differs
+    #[arg(long)]
+    pub bless: bool,
+    /// Write the HTML dump of each case that fails under this folder
+    #[arg(long, value_name = "DIR")]
+    dump_dir: Option<PathBuf>,
+    /// Also write the dumps of the cases that pass
+    #[arg(long)]
+    pub dump_all: bool,
+    /// The JDK 25 that compiles Java input
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -265,7 +281,12 @@ impl CommandLine {
                 java.option_words.extend_from_slice(&words[after_name..first - 1]);
             }
             Command::Compile(compile) => line.options.extend(take(&mut compile.options)),
-            Command::JavaFlags | Command::Test { .. } | Command::Phases | Command::Env => {}
+            Command::Test(test) => line.options.extend(Options {
+                jdk: test.jdk.take(),
+                dump_dir: test.dump_dir.take(),
+                ..Options::default()
+            }),
+            Command::JavaFlags | Command::Phases | Command::Env => {}
         }
         line
     }

@@ -38,7 +38,7 @@ pub fn main() -> ExitCode {
             Err(anyhow::anyhow!("HotSpot can use Seaway only on Linux x86-64 with glibc"))
         }
         Command::Compile(arguments) => compile::compile(&arguments, &options),
-        Command::Test { paths } => test::test(&paths),
+        Command::Test(arguments) => test::test(&arguments, &options),
         Command::Phases => describe::phases(&options),
         Command::Env => describe::environment(&options),
     };

@@ -15,6 +15,7 @@ use crate::ir::{self, Builder, Graph};
 use crate::lowering::Lowering;
 use crate::opt;
 use crate::report::Report;
+use crate::text::unknown_name;
 
 /// One method on its way through the phases.
 pub struct Compilation<'a> {
@@ -82,9 +83,9 @@ pub struct Phase {
 /// A choice of phases that cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PipelineError {
-    /// No phase has this name.
-    #[error("there is no phase named `{0}`")]
-    UnknownPhase(String),
+    /// No phase has this name. The message suggests the nearest of those that follow it, which the pipeline has.
+    #[error("{}", unknown_name("phase", .0, .1.iter().copied()))]
+    UnknownPhase(String, Vec<&'static str>),
     /// The phase is not optional.
     #[error("the phase `{0}` is needed, and cannot be disabled")]
     Required(&'static str),
@@ -114,7 +115,10 @@ impl Pipeline {
 
     /// The place of the phase with this name.
     pub fn position(&self, name: &str) -> Result<usize, PipelineError> {
-        self.phases.iter().position(|phase| phase.name == name).ok_or_else(|| PipelineError::UnknownPhase(name.into()))
+        let names = || self.phases.iter().map(|phase| phase.name);
+        names()
+            .position(|known| known == name)
+            .ok_or_else(|| PipelineError::UnknownPhase(name.into(), names().collect()))
     }
 
     /// The same without an optional phase.

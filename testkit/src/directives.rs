@@ -1,51 +1,48 @@
 //! The lines that start with `//>`.
 
-use std::fmt;
-
-use seaway::host::{Constant, JavaKind, Kind};
+use seaway::host::Isa;
 use seaway::pipeline::Pipeline;
-use seaway::testing::phase;
-use seaway::text::{parse_number, print_number, unknown_name};
+use seaway::testing::Expectations;
+use seaway::text::unknown_name;
 
-use crate::Fault;
-use crate::counts::Count;
+use crate::calls::{Call, items, split_outside};
+use crate::failure::Fault;
 
-const MARKER: &str = "//>";
+pub(crate) const MARKER: &str = "//>";
+/// The directives that are not those of [`Expectations`].
+const DIRECTIVES: [&str; 6] = ["method", "passes", "isa", "run", "warmup", "profile"];
 
-pub(crate) enum Directive {
-    /// The method that the next directives speak of.
-    Method(String),
-    Passes(Vec<&'static str>),
-    After(Vec<Count>),
-    Run(Call),
-    Warmup(Call),
-}
-
-/// A directive with its line.
-pub(crate) type Located = (usize, Directive);
-
-/// A call, and how it should end.
-pub(crate) struct Call {
+/// A directive without its marker and its comment.
+#[derive(Clone)]
+pub(crate) struct Directive {
     pub line: usize,
-    pub arguments: Vec<String>,
-    expected: String,
+    text: String,
 }
 
-/// What is expected of one graph or method.
-#[derive(Default)]
-pub(crate) struct Expectations {
-    pub passes: Option<Vec<&'static str>>,
-    pub counts: Vec<Count>,
-    pub runs: Vec<Call>,
-    pub warmups: Vec<Call>,
+impl Directive {
+    pub(crate) fn word(&self) -> &str {
+        if self.text.starts_with('|') { "|" } else { self.text.split_whitespace().next().unwrap_or_default() }
+    }
+
+    pub(crate) fn rest(&self) -> &str {
+        self.text[self.word().len()..].trim()
+    }
 }
 
 /// The source with its directives blanked, and the directives.
-pub(crate) fn split(source: &str) -> Result<(String, Vec<Located>), Fault> {
+pub(crate) fn split(source: &str) -> Result<(String, Vec<Directive>), Fault> {
     let (mut input, mut directives) = (String::new(), Vec::new());
-    for (line, text) in (1..).zip(source.lines()) {
+    for (line, text) in (1..).zip(source.strip_prefix('\u{feff}').unwrap_or(source).lines()) {
         match text.trim_start().strip_prefix(MARKER) {
-            Some(rest) => directives.push((line, directive(line, rest).map_err(|fault| Fault::at(line, fault))?)),
+            Some(rest) => {
+                let directive =
+                    Directive { line, text: split_outside(rest, "//").map_or(rest, |parts| parts.0).trim().into() };
+                let known = || DIRECTIVES.into_iter().chain(Expectations::DIRECTIVES);
+                if !known().any(|word| word == directive.word()) {
+                    return Err(Fault::at(line, unknown_name("directive", directive.word(), known())));
+                }
+                directives.push(directive);
+            }
             // Taking it for a comment would let the test pass without it.
             None if text.contains(MARKER) => return Err(Fault::at(line, format!("`{MARKER}` must start its line"))),
             None => input += text,
@@ -55,138 +52,82 @@ pub(crate) fn split(source: &str) -> Result<(String, Vec<Located>), Fault> {
     Ok((input, directives))
 }
 
-fn directive(line: usize, text: &str) -> Result<Directive, String> {
-    let text = text.split("//").next().unwrap_or_default().trim();
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let phase = |name: &str| phase(name.trim()).map_err(|error| error.to_string());
-    let call = |arguments: &str, expected: &str| Call {
-        line,
-        arguments: items(arguments).map(String::from).collect(),
-        expected: expected.into(),
-    };
-    Ok(match word {
-        "method" => Directive::Method(rest.trim().into()),
-        "passes" => Directive::Passes(items(rest).map(phase).collect::<Result<_, _>>()?),
-        "after" => {
-            let (name, counts) = rest.split_once(':').ok_or("expected `after PHASE: OP = COUNT, ...`")?;
-            let phase = phase(name)?;
-            Directive::After(counts.split(',').map(|text| Count::parse(line, phase, text)).collect::<Result<_, _>>()?)
-        }
-        "run" => {
-            let parts = rest.split_once("=>").filter(|(_, expected)| !expected.trim().is_empty());
-            let (arguments, expected) = parts.ok_or("expected `run ARGUMENTS => RESULT`")?;
-            Directive::Run(call(arguments, expected.trim()))
-        }
-        "warmup" => Directive::Warmup(call(rest, "")),
-        _ => return Err(unknown_name("directive", word, ["method", "passes", "after", "run", "warmup"])),
-    })
+/// How one graph or method is tested.
+pub(crate) struct Plan {
+    /// Just the phases of `passes`, if that is given.
+    pub chosen: Option<Pipeline>,
+    /// The instruction set of the compilation that `expected` speaks of.
+    pub isa: Isa,
+    pub expected: Expectations,
+    pub runs: Vec<Call>,
+    pub warmups: Vec<Call>,
+    pub profiles: Vec<Directive>,
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty())
-}
-
-impl Expectations {
-    pub(crate) fn add(&mut self, (line, directive): Located) -> Result<(), Fault> {
-        match directive {
-            Directive::Passes(passes) => self.passes = Some(passes),
-            Directive::After(counts) => self.counts.extend(counts),
-            Directive::Run(call) => self.runs.push(call),
-            Directive::Warmup(call) => self.warmups.push(call),
-            Directive::Method(_) => {
-                return Err(Fault::at(line, "in IR text, a directive speaks of the graph above it"));
+impl Plan {
+    /// The `directives` before the first `case`, which hold for all of them.
+    pub(crate) fn shared<'d>(directives: &'d [Directive], case: &str) -> Result<&'d [Directive], Fault> {
+        match directives.iter().find(|directive| !matches!(directive.word(), "passes" | "isa")) {
+            Some(other) => {
+                Err(Fault::at(other.line, format!("only `passes` and `isa` can stand before the first {case}")))
             }
+            None => Ok(directives),
+        }
+    }
+
+    pub(crate) fn new<'d>(
+        directives: impl IntoIterator<Item = &'d Directive>,
+        pipeline: &Pipeline,
+    ) -> Result<Self, Fault> {
+        let (expected, runs, warmups, profiles) = Default::default();
+        let mut plan = Self { chosen: None, isa: Isa::Sse42, expected, runs, warmups, profiles };
+        for directive in directives {
+            plan.add(directive, pipeline).map_err(|message| Fault::at(directive.line, message))?;
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, directive: &Directive, pipeline: &Pipeline) -> Result<(), String> {
+        let (line, rest) = (directive.line, directive.rest());
+        match directive.word() {
+            "passes" => self.chosen = Some(pipeline.clone().only(items(rest)).map_err(|error| error.to_string())?),
+            "isa" => {
+                self.isa = match rest {
+                    "sse4.2" => Isa::Sse42,
+                    "avx2" => Isa::Avx2,
+                    _ => return Err(unknown_name("instruction set", rest, ["sse4.2", "avx2"])),
+                }
+            }
+            "run" => {
+                let parts = split_outside(rest, "=>").filter(|(_, expected)| !expected.is_empty());
+                let (arguments, expected) = parts.ok_or("expected `run ARGUMENTS => RESULT`")?;
+                self.runs.push(Call::new(line, arguments, expected));
+            }
+            "warmup" => self.warmups.push(Call::new(line, rest, "")),
+            "profile" => self.profiles.push(directive.clone()),
+            "method" => return Err("in IR text, a directive speaks of the graph above it".into()),
+            _ => self.expected.add(line, &directive.text, &names(pipeline))?,
         }
         Ok(())
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.counts.is_empty() && self.runs.is_empty()
+    pub(crate) fn is_idle(&self) -> bool {
+        self.expected.is_empty() && self.runs.is_empty()
+    }
+
+    /// Calls need code, so they get all of `pipeline` but the optional phases that `passes` leaves out.
+    pub(crate) fn pipeline_for_calls(&self, pipeline: &Pipeline) -> Pipeline {
+        without_optional_phases(pipeline, &names(self.chosen.as_ref().unwrap_or(pipeline)))
     }
 }
 
-/// The standard pipeline without the optional phases that are not among `passes`, if those are given.
-pub(crate) fn pipeline_with(passes: Option<&[&str]>) -> Pipeline {
-    let standard = Pipeline::default();
-    let unwanted = standard.phases().iter().filter(|phase| passes.is_some_and(|passes| !passes.contains(&phase.name)));
+fn names(pipeline: &Pipeline) -> Vec<&'static str> {
+    pipeline.phases().iter().map(|phase| phase.name).collect()
+}
+
+/// `pipeline` without the optional phases that are not `kept`.
+pub(crate) fn without_optional_phases(pipeline: &Pipeline, kept: &[&str]) -> Pipeline {
+    let unwanted = pipeline.phases().iter().filter(|phase| !kept.contains(&phase.name));
     // A phase that is not optional refuses to go.
-    unwanted.fold(standard.clone(), |pipeline, phase| pipeline.clone().without(phase.name).unwrap_or(pipeline))
-}
-
-impl Call {
-    /// Each argument as `convert` makes it from its text and its kind.
-    pub(crate) fn convert_arguments<T>(
-        &self,
-        kinds: impl IntoIterator<Item = JavaKind>,
-        mut convert: impl FnMut(usize, &str, JavaKind) -> Option<T>,
-    ) -> Result<Vec<T>, Fault> {
-        let kinds: Vec<_> = kinds.into_iter().collect();
-        if kinds.len() != self.arguments.len() {
-            return Err(Fault::at(self.line, format!("the number of arguments must be {}", kinds.len())));
-        }
-        let unfit = |text, kind: JavaKind| Fault::at(self.line, format!("`{text}` does not fit its `{}`", kind.name()));
-        let arguments = self.arguments.iter().zip(kinds).enumerate();
-        arguments.map(|(index, (text, kind))| convert(index, text, kind).ok_or_else(|| unfit(text, kind))).collect()
-    }
-
-    /// The fault, unless the call ended as it should. `trap REASON` says nothing of what follows it.
-    pub(crate) fn compare(&self, found: &str, circumstances: impl fmt::Display) -> Option<Fault> {
-        let (expected, words) = (canonical(&self.expected), canonical(found));
-        let is_met = if let [first, _] = &expected[..]
-            && first == "trap"
-        {
-            words.starts_with(&expected)
-        } else {
-            words == expected
-        };
-        let call = self.arguments.join(", ");
-        let message = || format!("call ({call}): expected {}, found {found}{circumstances}", self.expected);
-        (!is_met).then(|| Fault::at(self.line, message()))
-    }
-}
-
-/// The words and signs of a result, with one spelling for each number and for all NaNs of a kind.
-fn canonical(text: &str) -> Vec<String> {
-    let spelled = |word: &str| {
-        let number = parse_number(word).map(|number| match number {
-            Constant::Float(bits) if f32::from_bits(bits).is_nan() => Constant::Float(f32::NAN.to_bits()),
-            Constant::Double(bits) if f64::from_bits(bits).is_nan() => Constant::Double(f64::NAN.to_bits()),
-            _ => number,
-        });
-        number.and_then(print_number).unwrap_or_else(|| word.into())
-    };
-    text.split(|sign: char| sign.is_whitespace() || ",()".contains(sign))
-        .filter(|word| !word.is_empty())
-        .map(spelled)
-        .collect()
-}
-
-/// The bits of the number that `text` spells, if it is of `kind`.
-pub(crate) fn number_bits(text: &str, kind: JavaKind) -> Option<u64> {
-    let range = match kind {
-        JavaKind::Boolean => 0..=1,
-        JavaKind::Byte => i8::MIN.into()..=i8::MAX.into(),
-        JavaKind::Char => 0..=u16::MAX.into(),
-        JavaKind::Short => i16::MIN.into()..=i16::MAX.into(),
-        _ => i32::MIN..=i32::MAX,
-    };
-    match (parse_number(text)?, Kind::of(kind)?) {
-        (Constant::Int(value), Kind::Int) if range.contains(&value) => Some(value.cast_unsigned().into()),
-        (Constant::Long(value), Kind::Long) => Some(value.cast_unsigned()),
-        (Constant::Float(bits), Kind::Float) => Some(bits.into()),
-        (Constant::Double(bits), Kind::Double) => Some(bits),
-        _ => None,
-    }
-}
-
-/// The number of `kind` with these bits, as IR text spells it; `void` if there is none.
-pub(crate) fn number_text(bits: u64, kind: JavaKind) -> String {
-    let number = match Kind::of(kind) {
-        Some(Kind::Int) => Constant::Int(bits as i32),
-        Some(Kind::Long) => Constant::Long(bits as i64),
-        Some(Kind::Float) => Constant::Float(bits as u32),
-        Some(Kind::Double) => Constant::Double(bits),
-        _ => Constant::Null,
-    };
-    print_number(number).unwrap_or_else(|| "void".into())
+    unwanted.fold(pipeline.clone(), |pipeline, phase| pipeline.clone().without(phase.name).unwrap_or(pipeline))
 }

@@ -1,66 +1,36 @@
-//! Runs test files that hold their own expectations: counts of nodes after a phase, and the results of calls in native
-//! code. `docs/testing.md` gives their form.
+//! Runs test files that hold their own expectations: on the graph after a phase, on decisions, on the machine code, and
+//! on the results of calls. `docs/testing.md` gives their form.
+//!
+//! ```
+//! let test = "graph twice(x: int): int
+//!               sum = Mul x, 2
+//!               Return sum
+//!             //> after gvn: no Mul, Shl = 1";
+//! seaway_testkit::Runner::default().run_text("twice.ir", test)?;
+//! # Ok::<(), seaway_testkit::Failure>(())
+//! ```
 
+mod bless;
 mod bytecode;
-mod counts;
+mod calls;
 mod directives;
+mod failure;
 mod graphs;
+mod javac;
 mod native;
+mod runner;
+mod watch;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+pub use self::failure::Failure;
+use self::failure::Fault;
+pub use self::runner::{Dumped, Passed, Runner};
+
 /// The extensions of IR text, Java source and class assembler text.
 const EXTENSIONS: [&str; 3] = ["ir", "java", "jasm"];
-
-/// All that went wrong with a file. It prints as a whole report.
-#[derive(Debug)]
-pub struct Failure {
-    path: PathBuf,
-    faults: Vec<Fault>,
-}
-
-/// One thing that went wrong.
-#[derive(Debug)]
-struct Fault {
-    line: Option<usize>,
-    column: Option<usize>,
-    message: String,
-    /// The graph or code that it happened in.
-    evidence: String,
-}
-
-impl Fault {
-    fn whole(message: impl fmt::Display) -> Self {
-        Self { line: None, column: None, message: message.to_string(), evidence: String::new() }
-    }
-
-    fn at(line: usize, message: impl fmt::Display) -> Self {
-        Self { line: Some(line), ..Self::whole(message) }
-    }
-
-    fn showing(self, evidence: String) -> Self {
-        Self { evidence, ..self }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, fault) in self.faults.iter().enumerate() {
-            write!(f, "{}{}:", if index == 0 { "" } else { "\n" }, self.path.display())?;
-            fault.line.iter().chain(&fault.column).try_for_each(|number| write!(f, "{number}:"))?;
-            write!(f, " {}", fault.message)?;
-            if self.faults.get(index + 1).is_none_or(|next| next.evidence != fault.evidence) {
-                fault.evidence.lines().try_for_each(|line| write!(f, "\n    {line}"))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl std::error::Error for Failure {}
 
 fn extension(path: &Path) -> Option<&'static str> {
     let actual = path.extension()?;
@@ -84,20 +54,6 @@ pub fn find_tests(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-/// Runs one test file, with every checker on. A file that expects nothing fails.
-pub fn run_file(path: &Path) -> Result<(), Failure> {
-    let faults = check(path).unwrap_or_else(|fault| vec![fault]);
-    if faults.is_empty() { Ok(()) } else { Err(Failure { path: path.into(), faults }) }
-}
-
-/// The expectations that were not met, or the fault that keeps them from being tried.
-fn check(path: &Path) -> Result<Vec<Fault>, Fault> {
-    let extension = extension(path).ok_or_else(|| Fault::whole("a test file ends in .ir, .java or .jasm"))?;
-    let source = std::fs::read_to_string(path).map_err(Fault::whole)?;
-    let (input, directives) = directives::split(source.strip_prefix('\u{feff}').unwrap_or(&source))?;
-    match extension {
-        "ir" => graphs::check(&input, directives),
-        "java" => bytecode::check(bytecode::compile(path, &input)?, directives),
-        _ => bytecode::check(bytecode::assemble(&input)?, directives),
-    }
-}
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+struct Manual;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use seaway_testkit::{find_tests, run_file};
+use seaway_testkit::{Runner, find_tests};
 
 const TWICE: &str = "graph twice(x: int): int\n  r = Mul x, 2\n  Return r\n";
 
@@ -11,7 +11,10 @@ fn report(name: &str, text: &str) -> Result<(), String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     std::fs::write(&path, text).unwrap();
-    run_file(&path).map_err(|failure| failure.to_string().replace(&path.display().to_string(), name))
+    Runner::default()
+        .run_file(&path)
+        .map(drop)
+        .map_err(|failure| failure.to_string().replace(&path.display().to_string(), name))
 }
 
 #[track_caller]

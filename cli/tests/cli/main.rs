@@ -8,5 +8,6 @@ mod inspect;
 mod java;
 mod run;
 mod support;
+mod test;
 #[cfg(serves_hotspot)]
 mod top_tier;

@@ -12,7 +12,7 @@ use seaway::testing::{ELEMENTS_OFFSET, LENGTH_OFFSET, Model, Services};
 use seaway::text::Declarations;
 
 use super::heap::Heap;
-use crate::directives::{number_bits, number_text};
+use crate::calls::{number_bits, number_text};
 
 /// The range that compiled code allocates from is this small so that a few allocations take both of their paths.
 const RANGE_BYTES: usize = 256;
