@@ -13,6 +13,8 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use seaway::host::Isa;
 use seaway::pipeline::{self, Pipeline};
+use seaway::runtime::RuntimeError;
+use seaway::runtime::tools::Perf;
 use seaway_classfile::jdk::{Jdk, JdkError};
 
 use crate::dump::{Dumper, Form};
@@ -80,12 +82,23 @@ pub struct Options {
     /// Write the compiler's totals as JSON at exit
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
+    /// Tell Linux perf about compiled code; both files may be asked for
+    #[arg(long, value_name = "FILE", value_delimiter = ',')]
+    pub perf: Vec<PerfFile>,
     /// Use no newer instructions than these [default: the processor's]
     #[arg(long)]
     isa: Option<IsaName>,
     /// The JDK 25 that runs `java`, compiles sources and has the classes for `compile`
     #[arg(long, value_name = "DIR")]
     pub jdk: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PerfFile {
+    /// Names, in /tmp/perf-PID.map
+    Map,
+    /// Names, code, lines and unwind tables, in ./jit-PID.dump, for `perf inject --jit`
+    Jitdump,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -98,7 +111,7 @@ enum IsaName {
 impl Options {
     /// Adds the options that stand later on the command line.
     fn extend(&mut self, later: Self) {
-        let Self { verify, disable, only, exclude, print_compilation, dump, dump_dir, dump_as, stats, isa, jdk } =
+        let Self { verify, disable, only, exclude, print_compilation, dump, dump_dir, dump_as, stats, perf, isa, jdk } =
             later;
         self.verify |= verify;
         self.print_compilation |= print_compilation;
@@ -108,6 +121,7 @@ impl Options {
         self.dump.extend(dump);
         self.dump_as.extend(dump_as);
         self.dump_dir = dump_dir.or(self.dump_dir.take());
+        self.perf.extend(perf);
         self.stats = stats.or(self.stats.take());
         self.isa = isa.or(self.isa);
         self.jdk = jdk.or(self.jdk.take());
@@ -122,6 +136,18 @@ impl Options {
             IsaName::Sse42 => Isa::Sse42,
             IsaName::Avx2 => Isa::Avx2,
         })
+    }
+
+    /// Creates the files for perf, if any are asked for.
+    pub fn perf(&self) -> Result<Option<Arc<Perf>>, RuntimeError> {
+        let mut perf = Perf::default();
+        if self.perf.contains(&PerfFile::Map) {
+            perf = perf.with_map()?;
+        }
+        if self.perf.contains(&PerfFile::Jitdump) {
+            perf = perf.with_jitdump(".".as_ref())?;
+        }
+        Ok((!self.perf.is_empty()).then(|| perf.into()))
     }
 
     pub fn filter(&self) -> Filter {
@@ -155,6 +181,9 @@ pub struct Run {
     /// Keep references in the heap 64 bits wide
     #[arg(long)]
     pub no_compressed_references: bool,
+    /// Tell GDB about compiled code, for backtraces and breakpoints
+    #[arg(long)]
+    pub gdb: bool,
     /// Main, Main.class, app.jar or Main.java, and then the program's arguments
     #[arg(required = true, trailing_var_arg = true, num_args = 1.., value_names = ["MAIN", "ARGS"])]
     pub program: Vec<OsString>,

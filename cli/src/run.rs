@@ -29,6 +29,8 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
     vm.compressed_references = !arguments.no_compressed_references;
     vm.compiler = compiler;
     vm.isa = options.isa();
+    vm.tools.perf = options.perf()?;
+    vm.tools.gdb = arguments.gdb.then_some(seaway::gdb_symbols!());
     let filter = options.filter();
     vm.method_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
     if options.print_compilation {

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use super::RuntimeError;
 use super::platform::CodeMemory;
+use super::tools::Tools;
 use crate::host::CompiledMethod;
 
 /// A cache line.
 const BLOCK_ALIGNMENT: usize = 64;
 const _: () = assert!(BLOCK_ALIGNMENT.is_multiple_of(CompiledMethod::ALIGNMENT));
-const BREAKPOINT: u8 = 0xcc;
+pub(super) const BREAKPOINT: u8 = 0xcc;
 
 /// Ranges that are not in use. No two touch.
 #[derive(Default)]
@@ -54,8 +55,11 @@ pub(super) struct CodeCache {
 }
 
 impl CodeCache {
-    pub fn new(size: usize) -> Result<Self, RuntimeError> {
-        let memory = CodeMemory::new(size)?;
+    pub fn new(size: usize, tools: &Tools) -> Result<Self, RuntimeError> {
+        let memory = CodeMemory::new(size, tools.perf.is_some())?;
+        if tools.gdb.is_some() {
+            memory.allow_breakpoints()?;
+        }
         let mut free = FreeRanges::default();
         free.add(memory.start()..memory.start() + size);
         Ok(Self { memory, free, used_bytes: 0 })
@@ -65,9 +69,9 @@ impl CodeCache {
         self.used_bytes
     }
 
-    /// Copies `code` into a new block.
-    pub fn add(&mut self, code: &[u8]) -> Result<Range<usize>, RuntimeError> {
-        let size = code.len().max(1).next_multiple_of(BLOCK_ALIGNMENT);
+    /// Copies `code` into a new block, which has at least `room` more bytes.
+    pub fn add(&mut self, code: &[u8], room: usize) -> Result<Range<usize>, RuntimeError> {
+        let size = (code.len() + room).max(1).next_multiple_of(BLOCK_ALIGNMENT);
         let block = self.free.take(size).ok_or(RuntimeError::CodeCacheFull)?;
         self.used_bytes += size;
         self.write(block.start, code);
@@ -84,6 +88,10 @@ impl CodeCache {
     /// Changes code, which may run only after [`serialize`](super::platform::serialize).
     pub fn write(&mut self, address: usize, bytes: &[u8]) {
         self.bytes(address, bytes.len()).copy_from_slice(bytes);
+    }
+
+    pub fn contents(&mut self, block: Range<usize>) -> &[u8] {
+        self.bytes(block.start, block.len())
     }
 
     fn bytes(&mut self, address: usize, size: usize) -> &mut [u8] {

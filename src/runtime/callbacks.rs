@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use super::tools::MethodSource;
 use crate::host::{Action, ClassId, JavaKind, MethodId, ObjectId, Request, Resume, Trap};
 
 /// How a call ended.
@@ -44,6 +45,12 @@ pub trait Callbacks {
     /// The present address of a constant object. It must not collect garbage or use the runtime.
     fn object_address(&self, object: ObjectId) -> usize {
         unreachable!("the host gave out {object:?} but does not locate objects")
+    }
+
+    /// The name and lines of a method, for [`Settings::tools`](super::Settings::tools). It must not run Java code,
+    /// collect garbage or use the runtime.
+    fn source(&self, method: MethodId) -> MethodSource {
+        MethodSource { name: format!("method {}", method.0), ..MethodSource::default() }
     }
 
     /// The class word of a class. It must not collect garbage or use the runtime.

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::embedded::EmbeddedObjects;
 use super::frames::ReturnSlot;
+use super::tools::{GdbEntry, Symbol};
 use super::{Callbacks, Entry, Runtime, RuntimeError, platform};
 use crate::host::{
     Action, Assumption, ClassId, CompiledMethod, DeoptState, MethodId, Relocation, RelocationTarget, Request, Safepoint,
@@ -37,6 +38,7 @@ pub(super) struct Installed {
     pub frame_bytes: usize,
     pub is_valid: Cell<bool>,
     entry: Entry,
+    gdb_entry: Cell<Option<GdbEntry>>,
     safepoints: Vec<Safepoint>,
     states: Vec<DeoptState>,
     relocations: Vec<Relocation>,
@@ -131,19 +133,26 @@ impl Runtime {
     pub unsafe fn install(&self, vm: &dyn Callbacks, code: CompiledMethod) -> Result<(), RuntimeError> {
         let request = code.request;
         let entry = self.entry(request.method).ok_or(RuntimeError::Undeclared(request.method))?;
-        let block = self.cache.borrow_mut().add(&code.code)?;
+        let symbol = self.tools.are_on().then(|| Symbol::method(&code, |method| vm.source(method)));
+        let room = symbol.as_ref().map_or(0, |symbol| self.tools.room(symbol));
+        let block = self.cache.borrow_mut().add(&code.code, room)?;
         let code = Rc::new(Installed {
             request,
             block,
             frame_bytes: code.frame.size as usize,
             is_valid: Cell::new(true),
             entry,
+            gdb_entry: Cell::new(None),
             safepoints: code.safepoints,
             states: code.states,
             relocations: code.relocations,
             assumptions: code.assumptions,
         });
         self.link(vm, &code).inspect_err(|_| self.cache.borrow_mut().remove(code.block.clone()))?;
+        if let Some(symbol) = &symbol {
+            let (mut cache, block) = (self.cache.borrow_mut(), code.block.clone());
+            code.gdb_entry.set(self.tools.announce(symbol, block.start as u64, cache.contents(block)));
+        }
         platform::serialize();
 
         let replaced = self.registry.borrow().find(request.method, request.osr_bci).cloned();
@@ -224,10 +233,10 @@ impl Runtime {
         let mut registry = self.registry.borrow_mut();
         let frames = self.activations().flat_map(|activation| activation.frames(&registry));
         let stranded: Vec<_> = frames
-            .filter(|(slot, site)| !site.code.is_valid.get() && slot.pc() != self.stubs.invalid_return)
+            .filter(|(slot, site)| !site.code.is_valid.get() && !self.stubs.is_invalid_return(slot.pc()))
             .map(|(slot, site)| (slot, site.clone()))
             .collect();
-        stranded.iter().for_each(|(slot, _)| slot.set_pc(self.stubs.invalid_return));
+        stranded.iter().for_each(|(slot, site)| slot.set_pc(self.stubs.invalid_return(site.code.frame_bytes)));
         registry.redirected.extend(stranded);
 
         for code in doomed {
@@ -235,6 +244,7 @@ impl Runtime {
                 code.entry.0.code.set(self.stubs.call_vm);
             }
             registry.remove(code);
+            code.gdb_entry.set(None);
             self.cache.borrow_mut().remove(code.block.clone());
         }
     }

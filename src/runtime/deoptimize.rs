@@ -14,6 +14,8 @@ impl Activation<'_> {
         let caller = slot.caller(&site);
         self.runtime.registry.borrow_mut().forget_frame(slot);
         self.top.set(Some(caller));
+        // The dead frame stays in native backtraces, and its code may be freed while the interpreter runs.
+        slot.set_pc(self.runtime.stubs.invalid_return(site.code.frame_bytes));
         drop(site);
         if caller.pc() == self.runtime.stubs.entry_return {
             self.end_early(Ok(Ended::Deoptimized(Box::new(deoptimized))))

@@ -80,7 +80,7 @@ impl Activation<'_> {
 
     /// Goes back into a frame that has called a slow path or polled, unless its code is gone.
     fn go_back(&self, slot: ReturnSlot) -> Next {
-        if slot.pc() == self.runtime.stubs.invalid_return {
+        if self.runtime.stubs.is_invalid_return(slot.pc()) {
             self.deoptimize(slot, self.site(slot), None, None)
         } else {
             Next::GO_BACK

@@ -28,6 +28,7 @@ mod platform;
 mod speculation;
 mod stubs;
 mod thread;
+pub mod tools;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -49,6 +50,7 @@ use code::Registry;
 use speculation::History;
 use stubs::Stubs;
 use thread::Thread;
+use tools::Tools;
 
 /// Why a runtime could not be made, or code could not be installed.
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +64,9 @@ pub enum RuntimeError {
     /// The operating system refused a request.
     #[error("cannot {0}: {1}")]
     System(&'static str, #[source] std::io::Error),
+    /// A file for perf could not be made.
+    #[error("cannot create {}: {}", .0.display(), .1)]
+    File(std::path::PathBuf, #[source] std::io::Error),
     /// There is no room for the code.
     #[error("the code cache is full")]
     CodeCacheFull,
@@ -87,6 +92,8 @@ pub struct Settings {
     /// The end of the thread's stack that Java code leaves free, 512 KB by default. Callbacks run there, with all that
     /// they do: class loading, compilation and collection.
     pub stack_reserve_bytes: usize,
+    /// The profiler and debugger to tell about all code, with the names from [`Callbacks::source`]. By default none.
+    pub tools: Tools,
 }
 
 impl Default for Settings {
@@ -97,6 +104,7 @@ impl Default for Settings {
             code_cache_bytes: 256 << 20,
             stack_bytes: 4 << 20,
             stack_reserve_bytes: 512 << 10,
+            tools: Tools::default(),
         }
     }
 }
@@ -108,6 +116,7 @@ pub struct Runtime {
     thread: Arc<Thread>,
     machine: Machine,
     encoding: Option<HeapEncoding>,
+    tools: Tools,
     stubs: Stubs,
     cache: RefCell<CodeCache>,
     entries: RefCell<FxHashMap<MethodId, Entry>>,
@@ -120,18 +129,19 @@ pub struct Runtime {
 impl Runtime {
     /// A runtime for the current thread.
     pub fn new(settings: Settings) -> Result<Self, RuntimeError> {
-        let mut cache = CodeCache::new(settings.code_cache_bytes)?;
+        let mut cache = CodeCache::new(settings.code_cache_bytes, &settings.tools)?;
         if !platform::supports(settings.isa) {
             return Err(RuntimeError::UnsupportedIsa(settings.isa));
         }
         let machine = standard_machine(settings.isa, settings.encoding);
-        let (stubs, exits) = stubs::generate(&machine, settings.encoding, &mut cache)?;
+        let (stubs, exits) = stubs::generate(&machine, settings.encoding, &settings.tools, &mut cache)?;
         let lowest = platform::stack_end()?.saturating_add(settings.stack_reserve_bytes);
         let stack_limit = lowest.max(thread::stack_position().saturating_sub(settings.stack_bytes));
         Ok(Self {
             thread: Arc::new(Thread::new(stack_limit, exits)),
             machine,
             encoding: settings.encoding,
+            tools: settings.tools,
             stubs,
             cache: RefCell::new(cache),
             entries: RefCell::default(),

@@ -1,6 +1,8 @@
 //! What the runtime needs of the operating system and the processor.
 
-pub(super) use system::{CodeMemory, serialize, stack_end, supports};
+pub(super) use system::{
+    CodeMemory, Mapping, create_private, monotonic_nanoseconds, serialize, stack_end, supports, thread_id,
+};
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod system {
@@ -8,21 +10,41 @@ mod system {
     use std::io;
     use std::mem::MaybeUninit;
     use std::os::fd::{AsRawFd, FromRawFd};
+    use std::os::unix::fs::OpenOptionsExt;
+    use std::path::Path;
 
     use crate::host::Isa;
     use crate::runtime::RuntimeError;
 
-    struct Mapping {
+    #[derive(Debug)]
+    pub struct Mapping {
         start: *mut libc::c_void,
         size: usize,
     }
+
+    // SAFETY: a mapping belongs to the process, and not to the thread that made it.
+    unsafe impl Send for Mapping {}
 
     impl Mapping {
         fn new(file: &File, size: usize, protection: i32) -> io::Result<Self> {
             // SAFETY: the system chooses an address that is not in use.
             let start =
                 unsafe { libc::mmap(std::ptr::null_mut(), size, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+            Self::made(start, size)
+        }
+
+        fn made(start: *mut libc::c_void, size: usize) -> io::Result<Self> {
             if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(Self { start, size }) }
+        }
+
+        fn protect(&self, protection: i32) -> io::Result<()> {
+            // SAFETY: the range is this mapping's own, and callers take away no right that is in use.
+            let status = unsafe { libc::mprotect(self.start, self.size, protection) };
+            if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        }
+
+        pub fn executable(file: &File, size: usize) -> io::Result<Self> {
+            Self::new(file, size, libc::PROT_READ | libc::PROT_EXEC)
         }
     }
 
@@ -40,8 +62,23 @@ mod system {
     }
 
     impl CodeMemory {
-        pub fn new(size: usize) -> Result<Self, RuntimeError> {
-            Self::map(size).map_err(|error| RuntimeError::System("map the code cache", error))
+        /// perf reads its map only for anonymous memory. Emulators cannot map that twice, so it is not the default.
+        pub fn new(size: usize, is_anonymous: bool) -> Result<Self, RuntimeError> {
+            let memory = if is_anonymous { Self::map_anonymous(size) } else { Self::map(size) };
+            memory.map_err(|error| RuntimeError::System("map the code cache", error))
+        }
+
+        fn map_anonymous(size: usize) -> io::Result<Self> {
+            let (protection, flags) =
+                (libc::PROT_READ | libc::PROT_EXEC, libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+            // SAFETY: the system chooses addresses that are not in use. Remapping no bytes of a shared mapping leaves
+            // it as it is, and maps its pages again.
+            unsafe {
+                let executable = Mapping::made(libc::mmap(std::ptr::null_mut(), size, protection, flags, -1, 0), size)?;
+                let writable = Mapping::made(libc::mremap(executable.start, 0, size, libc::MREMAP_MAYMOVE), size)?;
+                writable.protect(libc::PROT_READ | libc::PROT_WRITE)?;
+                Ok(Self { writable, executable })
+            }
         }
 
         fn map(size: usize) -> io::Result<Self> {
@@ -55,8 +92,14 @@ mod system {
             file.set_len(size as u64)?;
             Ok(Self {
                 writable: Mapping::new(&file, size, libc::PROT_READ | libc::PROT_WRITE)?,
-                executable: Mapping::new(&file, size, libc::PROT_READ | libc::PROT_EXEC)?,
+                executable: Mapping::executable(&file, size)?,
             })
+        }
+
+        /// Makes the executable pages writable too, since a debugger cannot write to shared pages that are not.
+        pub fn allow_breakpoints(&self) -> Result<(), RuntimeError> {
+            let outcome = self.executable.protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC);
+            outcome.map_err(|error| RuntimeError::System("open the code cache to breakpoints", error))
         }
 
         /// The address at which the first byte is executed.
@@ -79,6 +122,24 @@ mod system {
         isa <= Isa::native() && is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt")
     }
 
+    /// Makes a file for this user alone, to read and append to. It fails if anything has that name, even a link.
+    pub fn create_private(path: &Path) -> io::Result<File> {
+        File::options().read(true).append(true).create_new(true).mode(0o600).open(path)
+    }
+
+    /// The clock of `perf record -k 1`.
+    pub fn monotonic_nanoseconds() -> u64 {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it only writes the time.
+        unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+        time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    }
+
+    pub fn thread_id() -> u32 {
+        // SAFETY: it has no preconditions.
+        unsafe { libc::gettid() }.cast_unsigned()
+    }
+
     /// The lowest address of the current thread's stack.
     pub fn stack_end() -> Result<usize, RuntimeError> {
         let mut attributes = MaybeUninit::uninit();
@@ -97,15 +158,45 @@ mod system {
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 mod system {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
     use crate::host::Isa;
     use crate::runtime::RuntimeError;
+
+    /// There is none here.
+    #[derive(Debug)]
+    pub enum Mapping {}
+
+    impl Mapping {
+        pub fn executable(_: &File, _: usize) -> io::Result<Self> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+    }
+
+    pub fn create_private(_: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn monotonic_nanoseconds() -> u64 {
+        0
+    }
+
+    pub fn thread_id() -> u32 {
+        0
+    }
 
     /// There is none here.
     pub struct CodeMemory(std::convert::Infallible);
 
     impl CodeMemory {
-        pub fn new(_: usize) -> Result<Self, RuntimeError> {
+        pub fn new(_: usize, _: bool) -> Result<Self, RuntimeError> {
             Err(RuntimeError::UnsupportedPlatform)
+        }
+
+        pub fn allow_breakpoints(&self) -> Result<(), RuntimeError> {
+            match self.0 {}
         }
 
         pub fn start(&self) -> usize {

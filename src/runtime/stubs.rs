@@ -9,14 +9,15 @@ use iced_x86::MemoryOperand;
 
 use super::RuntimeError;
 use super::activation::{Activation, Landing};
-use super::cache::CodeCache;
+use super::cache::{BREAKPOINT, CodeCache};
 use super::conventions::{
     HEAP_BASE, HeapEncoding, NO_PAD, PAD_NOP, TARGET, THREAD, WORD, in_thread, move_stack, name_landing_pad,
 };
 use super::exits::{self, Handler};
 use super::platform;
 use super::thread::{Exits, Thread};
-use crate::asm::{Assembler, Code, Condition, Label, address};
+use super::tools::{FrameShape, GdbEntry, Symbol, Tools};
+use crate::asm::{Assembled, Assembler, Code, Condition, Label, address};
 use crate::host::{Machine, Reg, RegSet};
 
 /// The words below a return address in which registers are saved: the general ones, the low 8 bytes of `xmm0` to
@@ -24,6 +25,15 @@ use crate::host::{Machine, Reg, RegSet};
 pub(super) const SAVE_AREA_WORDS: usize = 33;
 const SAVE_AREA_BYTES: i32 = (SAVE_AREA_WORDS * WORD) as i32;
 const CALLEE_SAVED: [Reg; 6] = [Reg::RBX, Reg::RBP, Reg::R12, Reg::R13, Reg::R14, Reg::R15];
+const REP_PREFIX: u8 = 0xf3;
+const FRAME_ALIGNMENT: usize = 16;
+/// The tools see past an invalidated frame of up to this many times the alignment.
+const DESCRIBED_FRAME_SIZES: usize = 128;
+/// Enough for the unwind tables that perf takes to follow a stub.
+const ROOM_AFTER_STUB: usize = 1024;
+
+/// Places at which a stub is entered, with what is then on the stack.
+type Shapes = Vec<(Label, FrameShape)>;
 
 /// Calls `code`. `image` is laid out as the stack is at an exit: a save area with the register arguments and the call
 /// target, a word in the place of the return address, and `stack_words` stack arguments, which is an even number.
@@ -44,8 +54,20 @@ pub(super) struct Stubs {
     pub entry_return: usize,
     /// The code of a method that is not compiled.
     pub call_vm: usize,
-    /// The return address of a frame whose code is gone.
-    pub invalid_return: usize,
+    /// The return addresses of frames whose code is gone, as [`invalid_returns`] gives them.
+    invalid_returns: Vec<usize>,
+    _gdb_entries: Vec<GdbEntry>,
+}
+
+impl Stubs {
+    /// The return address for a frame of this size whose code is gone.
+    pub fn invalid_return(&self, frame_bytes: usize) -> usize {
+        *self.invalid_returns.get(frame_bytes / FRAME_ALIGNMENT).unwrap_or(&self.invalid_returns[0])
+    }
+
+    pub fn is_invalid_return(&self, pc: usize) -> bool {
+        (self.invalid_returns[self.invalid_returns.len() - 1]..=self.invalid_returns[0]).contains(&pc)
+    }
 }
 
 fn save(asm: &mut Assembler, registers: RegSet) {
@@ -82,7 +104,8 @@ fn enter(asm: &mut Assembler, arguments: RegSet, encoding: Option<HeapEncoding>)
     asm.load_immediate(HEAP_BASE, encoding.map_or(0, |encoding| encoding.base as i64));
     load_activation(asm, activation);
     asm.op2(Code::Mov_rm64_r64, stack_pointer, Reg::RSP);
-    move_stack(asm, -(WORD as i32));
+    // This aligns the stack, and shows unwinders where the arguments end.
+    asm.op1(Code::Push_r64, Reg::RSP);
 
     let (pushed, pad) = (asm.label(), asm.label());
     asm.op2(Code::Test_rm64_r64, stack_words, stack_words);
@@ -113,7 +136,7 @@ fn enter(asm: &mut Assembler, arguments: RegSet, encoding: Option<HeapEncoding>)
 
 /// Returns to the landing pad of the call whose return address is on top of the stack, or falls through if it has none.
 /// Leaving by `ret` keeps the processor's prediction of the returns further out.
-fn unwind_to_pad(asm: &mut Assembler) {
+fn unwind_to_pad(asm: &mut Assembler, shapes: &mut Shapes) {
     let (top, no_pad) = (address(Reg::RSP, None, 0), asm.label());
     let (pc, distance) = (Reg::RCX, Reg::RDX);
     asm.op2(Code::Mov_r64_rm64, pc, top);
@@ -122,8 +145,32 @@ fn unwind_to_pad(asm: &mut Assembler) {
     asm.jump_if(Condition::Equal, no_pad);
     asm.op2(Code::Lea_r64_m, pc, address(pc, Some((distance, 0)), (PAD_NOP.len() + size_of::<i32>()) as i32));
     asm.op2(Code::Mov_rm64_r64, top, pc);
+    shapes.push((asm.here(), FrameShape::IntoPad));
+    // At a plain `ret`, GDB ignores the unwind table.
+    asm.bytes(&[REP_PREFIX]);
     asm.op0(Code::Retnq);
     asm.bind(no_pad);
+}
+
+/// Writes return addresses that all lead to the next instruction, and gives them in falling order. The first is for any
+/// frame. The others, for the `sizes` smallest frames, tell an unwinder how large the frame is.
+fn invalid_returns(asm: &mut Assembler, sizes: usize, shapes: &mut Shapes) -> Vec<Label> {
+    let (returned, mut returns) = (asm.label(), vec![]);
+    for size in (0..=sizes).rev() {
+        let shape = if size == 0 { FrameShape::Unknown } else { FrameShape::Fixed((size * FRAME_ALIGNMENT) as u32) };
+        shapes.push((asm.here(), shape));
+        // Unwinders look at the byte before a return address.
+        asm.op0(Code::Nopd);
+        returns.push(asm.here());
+        name_landing_pad(asm, None);
+        if size != 0 {
+            asm.jump(returned);
+        }
+    }
+    asm.bind(returned);
+    shapes.push((returned, FrameShape::Fixed(0)));
+    returns.reverse();
+    returns
 }
 
 /// Writes an exit stub that saves `registers`.
@@ -156,6 +203,7 @@ fn exit(asm: &mut Assembler, registers: RegSet, handler: Handler, unwind: Label)
 pub(super) fn generate(
     machine: &Machine,
     encoding: Option<HeapEncoding>,
+    tools: &Tools,
     cache: &mut CodeCache,
 ) -> Result<(Stubs, Exits), RuntimeError> {
     let vectors = RegSet::of(&(0..16).map(Reg::xmm).collect::<Vec<_>>());
@@ -164,33 +212,43 @@ pub(super) fn generate(
     let arguments =
         RegSet::of(&machine.java.integer_arguments) | RegSet::of(&machine.java.float_arguments) | RegSet::of(&[TARGET]);
 
-    let mut asm = Assembler::new();
-    let entry_return = enter(&mut asm, arguments, encoding);
-    let unwind = asm.here();
-    unwind_to_pad(&mut asm);
-    exit(&mut asm, results, exits::exception_without_pad, unwind);
+    let mut writer = StubWriter { asm: Assembler::new(), tools, stubs: Vec::new() };
+    let entry_return = writer.shaped("enter", FrameShape::Marked, |asm, _| enter(asm, arguments, encoding));
+    let unwind = writer.shaped("unwind", FrameShape::EMPTY, |asm, shapes| {
+        let unwind = asm.here();
+        unwind_to_pad(asm, shapes);
+        exit(asm, results, exits::exception_without_pad, unwind);
+        unwind
+    });
+    let invalid_returns = writer.shaped("invalidated_frame", FrameShape::EMPTY, |asm, shapes| {
+        let returns = invalid_returns(asm, if tools.are_on() { DESCRIBED_FRAME_SIZES } else { 0 }, shapes);
+        // The return address is still there: signals leave the 128 bytes below `rsp` alone.
+        move_stack(asm, -(WORD as i32));
+        exit(asm, results, exits::return_to_invalid_frame, unwind);
+        returns
+    });
+    let mut exit = |name, registers, handler: Handler| {
+        writer.shaped(name, FrameShape::EMPTY, |asm, _| exit(asm, registers, handler, unwind))
+    };
+    let call_vm = exit("call_vm", arguments, exits::call_vm);
+    let stack_overflow = exit("stack_overflow", RegSet::EMPTY, exits::stack_overflow);
+    let trap = exit("trap", all, exits::trap);
+    let slow_path = exit("slow_path", all, exits::slow_path);
+    let poll = exit("poll", all, exits::poll);
+    let return_poll = exit("return_poll", all, exits::return_poll);
 
-    let invalid_return = asm.here();
-    name_landing_pad(&mut asm, None);
-    // The return address is still there: signals leave the 128 bytes below `rsp` alone.
-    move_stack(&mut asm, -(WORD as i32));
-    exit(&mut asm, results, exits::return_to_invalid_frame, unwind);
-
-    let call_vm = exit(&mut asm, arguments, exits::call_vm, unwind);
-    let stack_overflow = exit(&mut asm, RegSet::EMPTY, exits::stack_overflow, unwind);
-    let [trap, slow_path, poll, return_poll] = [exits::trap, exits::slow_path, exits::poll, exits::return_poll]
-        .map(|handler: Handler| exit(&mut asm, all, handler, unwind));
-
-    let assembled = asm.finish();
-    let start = cache.add(&assembled.code)?.start;
+    let assembled = writer.asm.finish();
+    let start = cache.add(&assembled.code, 0)?.start;
     platform::serialize();
+    let announced = writer.stubs.iter().filter_map(|stub| stub.announce(tools, &assembled, start));
     let at = |label| start + assembled.offset(label) as usize;
     let stubs = Stubs {
         // SAFETY: the first stub is there, and keeps to the convention of C functions.
         enter: unsafe { std::mem::transmute::<*const u8, Enter>(std::ptr::with_exposed_provenance(start)) },
         entry_return: at(entry_return),
         call_vm: at(call_vm),
-        invalid_return: at(invalid_return),
+        invalid_returns: invalid_returns.into_iter().map(at).collect(),
+        _gdb_entries: announced.collect(),
     };
     let exits = Exits {
         trap: at(trap),
@@ -201,4 +259,48 @@ pub(super) fn generate(
         unwind: at(unwind),
     };
     Ok((stubs, exits))
+}
+
+/// Writes stubs one after the other, and keeps what the tools are told of them.
+struct StubWriter<'a> {
+    asm: Assembler,
+    tools: &'a Tools,
+    stubs: Vec<Described>,
+}
+
+struct Described {
+    name: &'static str,
+    /// Its start, its end, and the end of the room after it.
+    bounds: [Label; 3],
+    body: FrameShape,
+    entries: Shapes,
+}
+
+impl StubWriter<'_> {
+    /// Runs `emit`. `body` is the frame's shape where nothing in the stub leads, unless `emit` names another.
+    fn shaped<T>(
+        &mut self,
+        name: &'static str,
+        body: FrameShape,
+        emit: impl FnOnce(&mut Assembler, &mut Shapes) -> T,
+    ) -> T {
+        let (start, mut entries) = (self.asm.here(), Vec::new());
+        let result = emit(&mut self.asm, &mut entries);
+        if self.tools.are_on() {
+            let end = self.asm.here();
+            self.asm.bytes(&[BREAKPOINT; ROOM_AFTER_STUB]);
+            self.stubs.push(Described { name, bounds: [start, end, self.asm.here()], body, entries });
+        }
+        result
+    }
+}
+
+impl Described {
+    fn announce(&self, tools: &Tools, assembled: &Assembled, address: usize) -> Option<GdbEntry> {
+        let [start, end, room_end] = self.bounds.map(|label| assembled.offset(label) as usize);
+        let entries: Vec<_> =
+            self.entries.iter().map(|&(label, shape)| (assembled.offset(label) - start as u32, shape)).collect();
+        let symbol = Symbol::stub_with(self.name, &assembled.code[start..end], self.body, &entries);
+        tools.announce(&symbol, (address + start) as u64, &assembled.code[start..room_end])
+    }
 }

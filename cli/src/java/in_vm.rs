@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::panic;
 use std::path::{self, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 use anyhow::{Result, ensure};
 use seaway::host::Bailout;
 use seaway::pipeline::{self, Statistics};
+use seaway::runtime::tools::Perf;
 use seaway_embedded::{Event, EventKind};
 use seaway_hotspot::{Finished, Refusal, Settings, launch};
 
@@ -63,6 +64,7 @@ fn settings() -> Settings {
         isa: options.isa(),
         method_filter: None,
         on_request: Some(Box::new(move |request| observe(request, prints))),
+        perf: start_perf(&options),
         on_unsupported: |reason| note(format_args!("seaway: running without a top tier: {reason}")),
     };
     if !(filter.only.is_empty() && filter.exclude.is_empty()) {
@@ -80,6 +82,19 @@ fn start() -> Result<(pipeline::Options, Options)> {
         *totals() = Some(Totals { path, statistics: Statistics::default(), bailouts: BTreeMap::new() });
     }
     Ok((compiler, options))
+}
+
+fn start_perf(options: &Options) -> Option<Arc<Perf>> {
+    static PERF: OnceLock<Arc<Perf>> = OnceLock::new();
+    /// With `-XX:+DumpPerfMapAtExit`, the VM has just written over the map, and left out all code that it has freed.
+    extern "C" fn restore_map() {
+        if let Some(Err(error)) = PERF.get().map(|perf| perf.restore_map()) {
+            note(format_args!("seaway: cannot complete the map for perf: {error}"));
+        }
+    }
+    let perf = options.perf().inspect_err(|error| note(format_args!("seaway: --perf is ignored: {error}"))).ok()??;
+    launch::at_vm_exit(restore_map);
+    Some(PERF.get_or_init(|| perf).clone())
 }
 
 /// One fault can hit thousands of methods, and stderr is the program's. So only the first panic gets a line.

@@ -6,6 +6,8 @@ mod compile;
 mod inspect;
 #[cfg(serves_hotspot)]
 mod java;
+#[cfg(serves_hotspot)]
+mod profiling;
 mod run;
 mod support;
 mod test;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use seaway::host::{Bailout, Isa, Reason};
 use seaway::pipeline::{self, Compilation, Statistics};
 use seaway::runtime::RuntimeError;
+use seaway::runtime::tools::Tools;
 use seaway_classfile::ClassPath;
 
 /// The smallest [`Options::max_heap`]: 1 MiB.
@@ -68,6 +69,8 @@ pub struct Options {
     pub on_phase: Option<PhaseObserver>,
     /// For a log of compilations and traps.
     pub on_event: Option<EventObserver>,
+    /// The profiler and debugger to tell about compiled code.
+    pub tools: Tools,
     /// The most bytes that objects may take, like `-Xmx`. The default is a quarter of the machine's memory.
     pub max_heap: Option<usize>,
     /// Whether references in the heap take 32 bits. A heap of more than about 31 GiB never has them.
@@ -92,6 +95,7 @@ impl Options {
             method_filter: None,
             on_phase: None,
             on_event: None,
+            tools: Tools::default(),
             max_heap: None,
             compressed_references: true,
             collect_every: None,

@@ -103,6 +103,7 @@ impl Vm {
         let runtime = Runtime::new(Settings {
             isa: options.isa.min(Isa::native()),
             encoding: encoding.compressed.then_some(HeapEncoding { base: encoding.base, shift: encoding.shift as u8 }),
+            tools: options.tools,
             ..Settings::default()
         })?;
         Ok(Vm {

@@ -1,9 +1,11 @@
 //! What the program that links this host can set and see.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use seaway::host::{Bailout, Isa};
 use seaway::pipeline::{Options, Statistics};
+use seaway::runtime::tools::Perf;
 
 /// Says whether to compile a method, given its name as in `java.lang.String::length` and its descriptor.
 pub type MethodFilter = Box<dyn Fn(&str, &str) -> bool + Send + Sync>;
@@ -20,6 +22,8 @@ pub struct Settings {
     pub method_filter: Option<MethodFilter>,
     /// For logs and statistics.
     pub on_request: Option<RequestObserver>,
+    /// The files in which perf is told about installed code.
+    pub perf: Option<Arc<Perf>>,
     /// Is told once why this VM cannot be served, after which each request is refused.
     pub on_unsupported: fn(&str),
 }

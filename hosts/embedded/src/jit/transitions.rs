@@ -1,6 +1,7 @@
 //! Calls between the interpreter and compiled code, on-stack replacement, and deoptimization.
 
 use seaway::host::{Action, ClassId, JavaKind, MethodId, ObjectId, Request, Resume};
+use seaway::runtime::tools::MethodSource;
 use seaway::runtime::{self, Callbacks, Deoptimized, Ended, Outcome, Pending};
 
 use super::answers::{BOX_CACHE, lowest_cached};
@@ -164,6 +165,18 @@ impl Callbacks for Vm {
 
     fn object_address(&self, object: ObjectId) -> usize {
         self.object_by_id(object).address()
+    }
+
+    fn source(&self, method: MethodId) -> MethodSource {
+        let method = self.method_by_id(method);
+        let lines = method
+            .code()
+            .iter()
+            .flat_map(|code| &*code.lines)
+            .map(|entry| (entry.start.into(), entry.line.into()))
+            .collect();
+        let file = method.class.file.source_file.as_deref();
+        MethodSource::new(method.class.name(), method.name(), method.descriptor(), file, lines)
     }
 
     fn class_word(&self, class: ClassId) -> u32 {

@@ -9,11 +9,12 @@ pub use stubs::Stubs;
 
 use rustc_hash::FxHashSet;
 use seaway::host::{Assumption, CompiledMethod, RelocationTarget, SafepointKind};
+use seaway::runtime::tools::Symbol;
 
 use crate::Refusal;
 use crate::lowering::Lowerer;
 use crate::session::Session;
-use crate::vm::{Installed, Task};
+use crate::vm::{Announcement, Installed, Task};
 use debug_info::write_debug_info;
 use stream::{Sites, Stream};
 
@@ -59,8 +60,9 @@ pub fn install(session: &Session, lowerer: &Lowerer<'_>, task: &Task, code: &Com
     let (direct_calls, cached_calls) =
         (marked([p.invoke_static, p.invoke_special]), marked([p.invoke_virtual, p.invoke_interface]));
     let rescue_slot = code.frame.size - FRAME_HEADER_BYTES;
+    let announcement = Announcement::new(&code.code, || Symbol::method(code, |id| session.method_of(id).source()));
     stream.body(
-        code.code.len(),
+        announcement.bytes.len(),
         code.frame.size,
         Some(rescue_slot),
         [direct_calls, direct_calls + cached_calls],
@@ -70,7 +72,10 @@ pub fn install(session: &Session, lowerer: &Lowerer<'_>, task: &Task, code: &Com
     let stream = stream.finish().map_err(Refusal::NotInstalled)?;
     let speculations =
         lowerer.speculations.entries().into_iter().flat_map(|name| session.speculation_name(name)).collect::<Vec<_>>();
-    match session.vm.install(&stream, &code.code, Some((task.method, &speculations))).map_err(Refusal::NotInstalled)? {
+    match announcement
+        .install(session.vm, &stream, Some((task.method, &speculations)))
+        .map_err(Refusal::NotInstalled)?
+    {
         Installed::At(_) => Ok(()),
         Installed::Refused(status, _) if status == config.dependencies_failed => Err(Refusal::Outdated),
         Installed::Refused(status, _) if status < config.first_permanent_failure => {

@@ -3,12 +3,13 @@
 use seaway::asm::Code::*;
 use seaway::asm::{Assembler, Condition, Label, Operand, address};
 use seaway::host::{CallingConvention, Reg, RegSet, RelocationTarget};
+use seaway::runtime::tools::Symbol;
 use serde::{Deserialize, Serialize};
 
 use super::debug_info::VECTOR_BYTES;
 use super::stream::{Protocol, Sites, Stream};
 use crate::lowering::{THREAD, call_leaf, fence, in_thread, on_stack};
-use crate::vm::{Config, Installed, Vm};
+use crate::vm::{Announcement, Config, Installed, Vm};
 
 /// The addresses of the stubs. Those that call the VM take their arguments on the stack, and destroy only `rax`.
 #[derive(Serialize, Deserialize)]
@@ -225,15 +226,17 @@ impl Stub<'_> {
             site.count(0);
             frame_size += 8 * saved.len() as u32;
         }
+        let announcement =
+            Announcement::new(&code.code, || Symbol::stub(name, &code.code[..code.instruction_bytes as usize]));
         let (name, mut stream) = (format!("seaway {name}"), Stream::with_header());
         stream.u8(0).i32(name.len() as i32).bytes(name.as_bytes()).u8(0).body(
-            code.code.len(),
+            announcement.bytes.len(),
             frame_size,
             None,
             [0, 0],
             sites,
         );
-        match vm.install(&stream.finish()?, &code.code, None)? {
+        match announcement.install(vm, &stream.finish()?, None)? {
             Installed::At(address) => Ok(address),
             Installed::Refused(status, message) => {
                 Err(format!("the VM refused the stub `{name}` ({status}): {message}"))

@@ -71,6 +71,7 @@ config! {
     pool_holder: i32 = "ConstantPool::_pool_holder",
     pool_tags: i32 = "ConstantPool::_tags",
     pool_entries: i32 = "CompilerToVM::Data::sizeof_ConstantPool",
+    pool_source_file: i32 = "ConstantPool::_source_file_name_index",
     pool_major_version: i32 = "ConstantPool::_major_version",
     byte_array_data: i32 = "Array<u1>::_data",
     class_array_length: i32 = "Array<Klass*>::_length",

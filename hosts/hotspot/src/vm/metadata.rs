@@ -176,6 +176,13 @@ impl Klass {
         (!self.is_array()).then(|| Pool { vm: self.vm, address: self.field(self.vm.config.class_pool) })
     }
 
+    /// The name of its source file, without a folder.
+    pub fn source_file(self) -> Option<String> {
+        let pool = self.pool()?;
+        let index: u16 = pool.field(self.vm.config.pool_source_file);
+        (index != 0).then(|| self.vm.symbol(pool.entry(index)))
+    }
+
     /// The major version of its class file.
     pub fn version(self) -> u16 {
         self.pool().map_or(0, |pool| pool.field(self.vm.config.pool_major_version))

@@ -11,6 +11,7 @@ mod leaves;
 mod metadata;
 mod natives;
 mod objects;
+mod perf;
 mod profile;
 mod questions;
 
@@ -20,6 +21,7 @@ pub use config::Config;
 pub use jni::create_java_vm;
 pub use leaves::{copy_lengths, describe_index, describe_number};
 pub use metadata::{ABSTRACT, FINAL, INTERFACE, Klass, Method, NATIVE, STATIC, SYNCHRONIZED, VOLATILE};
+pub use perf::Announcement;
 pub use profile::Profile;
 pub use questions::{Answer, Field, Installed, Oop};
 

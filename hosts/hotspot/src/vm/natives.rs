@@ -68,6 +68,7 @@ natives! {
     bytecode = "getBytecode" "(LJ)[B",
     handler_count = "getExceptionTableLength" "(LJ)I",
     handlers = "getExceptionTableStart" "(LJ)J",
+    lines = "getLineNumberTable" "(LJ)[J",
     never_inline = "hasNeverInlineDirective" "(LJ)Z",
     should_inline = "shouldInlineMethod" "(LJ)Z",
     pool_class = "lookupKlassInPool" "(LJI)L",

@@ -189,6 +189,12 @@ impl Method {
         .collect()
     }
 
+    /// The bci at which each source line starts, and its number.
+    pub fn lines(self) -> Vec<(u32, u32)> {
+        let Some(table) = self.vm.ask_object(self.vm.natives.lines, &[0, self.address()]) else { return Vec::new() };
+        (0..table.length() / 2).map(|row| (table.word(2 * row) as u32, table.word(2 * row + 1) as u32)).collect()
+    }
+
     /// By `@DontInline` or a compile command.
     pub fn must_not_inline(self) -> bool {
         self.vm.ask_truth(self.vm.natives.never_inline, &[0, self.address()])
