@@ -30,12 +30,15 @@ impl GdbDescriptor {
     pub const EMPTY: Self = Self { version: 1, action: 0, relevant: null_mut(), first: null_mut() };
 }
 
+/// Has its argument change the descriptor, and tells GDB. [`GdbSymbols::new`] has the rules.
+pub type GdbUpdate = fn(&mut dyn FnMut(&mut GdbDescriptor));
+
 /// The way to a process's one pair of `__jit_debug_descriptor` and `__jit_debug_register_code`.
 ///
 /// The library does not define them, since another JIT in the process may. If none does, use
 /// [`gdb_symbols!`](crate::gdb_symbols).
 #[derive(Clone, Copy, Debug)]
-pub struct GdbSymbols(fn(&mut dyn FnMut(&mut GdbDescriptor)));
+pub struct GdbSymbols(GdbUpdate);
 
 impl GdbSymbols {
     /// Shares the symbols of another JIT.
@@ -44,7 +47,7 @@ impl GdbSymbols {
     ///
     /// `update` must take the lock that all users of the descriptor take, call its argument once with the descriptor,
     /// and then call `__jit_debug_register_code`. The descriptor is always the same, and its list is well formed.
-    pub const unsafe fn new(update: fn(&mut dyn FnMut(&mut GdbDescriptor))) -> Self {
+    pub const unsafe fn new(update: GdbUpdate) -> Self {
         Self(update)
     }
 

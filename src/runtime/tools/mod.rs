@@ -13,7 +13,7 @@ mod unwind;
 
 use std::sync::Arc;
 
-pub use gdb::{GdbDescriptor, GdbEntry, GdbSymbols};
+pub use gdb::{GdbDescriptor, GdbEntry, GdbSymbols, GdbUpdate};
 pub use perf::Perf;
 pub use symbol::{MethodSource, Symbol};
 pub(super) use unwind::FrameShape;
