@@ -28,7 +28,7 @@ fn a_run_is_asserted_in_each_form() {
 }
 
 #[test]
-#[should_panic(expected = "expected Mul = 0, found 1\n    method Test::f")]
+#[should_panic(expected = "expected Mul = 0, found 1\n    class Test")]
 fn a_failure_shows_the_graph() {
     doubled().assert_none("Mul");
 }

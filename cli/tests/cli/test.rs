@@ -1,6 +1,6 @@
 //! `seaway test`.
 
-use crate::support::Folder;
+use crate::support::{Folder, repository};
 
 const GRAPH: &str = "graph f(x: int): int\n r = Mul x, 2\n Return r\n";
 
@@ -37,4 +37,11 @@ fn a_wrong_option_is_one_clear_error() {
         let ended = folder.seaway(arguments);
         assert!(ended.status == Some(1) && ended.stderr.contains(message), "{arguments}: {ended:?}");
     }
+}
+
+#[test]
+fn the_commands_of_the_manual_work() {
+    let (folder, file) = (Folder::new(), "ir-tests/gvn/infer.ir");
+    folder.write(file, std::fs::read(repository(file)).unwrap());
+    assert_eq!(folder.run_examples("docs/testing.md"), format!("ok    {file}\n1 passed, 0 failed\n").repeat(3));
 }
