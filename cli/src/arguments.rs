@@ -6,7 +6,6 @@ use std::ffi::OsString;
 use std::mem::take;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
@@ -19,6 +18,7 @@ use seaway_classfile::jdk::{Jdk, JdkError};
 
 use crate::dump::{Dumper, Form};
 use crate::pattern::{Filter, Pattern};
+use crate::watcher::Watcher;
 
 /// The environment variable that holds further [`Options`].
 pub const OPTIONS_VARIABLE: &str = "SEAWAY_OPTIONS";
@@ -58,6 +58,12 @@ pub struct Options {
     /// Run every checker after every phase; a failure is fatal
     #[arg(long)]
     pub verify: bool,
+    /// Choose at random by this seed, use few registers, and deoptimize and collect for no reason
+    #[arg(long, value_name = "SEED")]
+    stress: Option<u64>,
+    /// Allow each compilation this many steps of optimization, and print the last
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
     /// Leave out an optional phase
     #[arg(long, value_name = "PHASE", value_delimiter = ',')]
     pub disable: Vec<String>,
@@ -111,8 +117,22 @@ enum IsaName {
 impl Options {
     /// Adds the options that stand later on the command line.
     fn extend(&mut self, later: Self) {
-        let Self { verify, disable, only, exclude, print_compilation, dump, dump_dir, dump_as, stats, perf, isa, jdk } =
-            later;
+        let Self {
+            verify,
+            stress,
+            fuel,
+            disable,
+            only,
+            exclude,
+            print_compilation,
+            dump,
+            dump_dir,
+            dump_as,
+            stats,
+            perf,
+            isa,
+            jdk,
+        } = later;
         self.verify |= verify;
         self.print_compilation |= print_compilation;
         self.disable.extend(disable);
@@ -123,6 +143,8 @@ impl Options {
         self.dump_dir = dump_dir.or(self.dump_dir.take());
         self.perf.extend(perf);
         self.stats = stats.or(self.stats.take());
+        self.stress = stress.or(self.stress);
+        self.fuel = fuel.or(self.fuel);
         self.isa = isa.or(self.isa);
         self.jdk = jdk.or(self.jdk.take());
     }
@@ -158,8 +180,8 @@ impl Options {
         let mut disabled = self.disable.iter().collect::<BTreeSet<_>>().into_iter();
         let pipeline = disabled.try_fold(Pipeline::default(), |pipeline, name| pipeline.without(name))?;
         let dumper = (!self.dump.is_empty()).then(|| Dumper::new(&self.dump, &self.dump_as, self.dump_dir.as_deref()));
-        let inspector = dumper.transpose()?.map(|dumper| Arc::new(dumper) as _);
-        Ok(pipeline::Options { pipeline, verify: self.verify, inspector })
+        let inspector = Watcher::inspector(dumper.transpose()?, self.fuel.is_some());
+        Ok(pipeline::Options { pipeline, verify: self.verify, stress: self.stress, fuel: self.fuel, inspector })
     }
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use seaway::host::{Scope, World};
 use seaway::inspect::{self, Dump, Recorder, Replay};
-use seaway::pipeline::{Attempt, Inspector};
+use seaway::pipeline::Attempt;
 
 use crate::pattern::Pattern;
 use crate::statistics::cannot_write;
@@ -144,11 +144,9 @@ impl Dumper {
         forms.dedup();
         Ok(Self { patterns: patterns.to_vec(), forms, folder: folder.map(DumpFolder::new).transpose()? })
     }
-}
 
-impl Inspector for Dumper {
-    fn inspect(&self, attempt: &Attempt<'_>) {
-        let &Attempt { world, lowering, options, input, scopes } = attempt;
+    pub fn dump(&self, attempt: &Attempt<'_>) {
+        let &Attempt { world, lowering, options, input, scopes, .. } = attempt;
         let matches = |scope: &Scope| {
             let method = world.method(scope.method);
             self.patterns.iter().any(|pattern| pattern.matches(&method.name, &method.descriptor))

@@ -14,6 +14,7 @@ mod pattern;
 mod run;
 mod statistics;
 mod test;
+mod watcher;
 
 use std::fmt::Display;
 use std::io::{self, Write};

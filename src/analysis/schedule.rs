@@ -161,6 +161,15 @@ impl Scheduler<'_> {
         if let Some(bit) = self.alias_bit(node) {
             latest = self.latest_before_write(1 << bit, position, latest);
         }
+        if let Some(mut random) = self.graph.stress(("schedule", node)) {
+            let allowed =
+                std::iter::successors(Some(latest), |&block| (block != earliest).then(|| cfg[block].dominator));
+            return allowed
+                .take(random.usize(1..=MAX_SINKING))
+                .take_while(|&block| block == latest || random.u8(..4) != 0)
+                .last()
+                .unwrap_or(latest);
+        }
         let mut best = latest;
         while let Some(header) = cfg[latest].loop_header.filter(|&header| header > earliest) {
             latest = cfg[header].dominator;

@@ -7,11 +7,13 @@ mod lir;
 mod matching;
 mod regalloc;
 
+use fastrand::Rng;
+
 use crate::analysis::{Cfg, Schedule};
 use crate::host::{Bailout, CompiledMethod, Kind, Machine, Reg, RegSet, World};
 use crate::ir::{Graph, NodeId};
 use crate::lowering::Lowering;
-use lir::Lir;
+use lir::{Inst, Lir, Need, VReg};
 use regalloc::Allocation;
 
 /// The register that moves and a few instructions use for themselves.
@@ -25,6 +27,26 @@ fn allocatable(machine: &Machine) -> RegSet {
         - RegSet::of(&[Reg::RSP, machine.thread])
         - RegSet::of(heap_base.as_slice())
         - machine.reserved
+}
+
+/// Some of `registers`, but as many as any one instruction can need.
+fn few_of(registers: RegSet, lir: &Lir, mut random: Rng) -> RegSet {
+    let mut kept = RegSet::EMPTY;
+    for class in [RegSet::GENERAL, RegSet::VECTOR] {
+        let needs = |inst: &Inst| {
+            let is_of_class = |value: VReg| RegSet::holding(lir.kind(value)) == class;
+            let operands = inst.uses.iter().filter(|used| matches!(used.need, Need::Register | Need::Any));
+            let result = inst.result.filter(|_| inst.result_register.is_none());
+            let own = operands.map(|used| used.value).chain(result).filter(|&value| is_of_class(value)).count();
+            let own = own + usize::from(inst.temporaries);
+            if own == 0 { 0 } else { own + (inst.clobbers & class).size() }
+        };
+        let mut members: Vec<_> = (registers & class).iter().collect();
+        random.shuffle(&mut members);
+        members.truncate(lir.insts.iter().map(needs).max().unwrap_or(0).max(1) + random.usize(..8));
+        kept = kept | RegSet::of(&members);
+    }
+    kept
 }
 
 /// What the code from `pc` up to the next origin was made for. Both nodes are absent for code that all blocks share.
@@ -70,9 +92,11 @@ impl Backend {
         Ok(())
     }
 
-    pub fn allocate_registers(&mut self, machine: &Machine, verify: bool) -> Result<(), String> {
+    pub fn allocate_registers(&mut self, graph: &Graph, machine: &Machine, verify: bool) -> Result<(), String> {
         let ((cfg, _), lir) = self.scheduled.as_ref().zip(self.lir.as_ref()).expect("matched instructions");
-        let allocation = self.allocation.insert(regalloc::allocate(lir, cfg, allocatable(machine)));
+        let all = allocatable(machine);
+        let registers = graph.stress("registers").map_or(all, |random| few_of(all, lir, random));
+        let allocation = self.allocation.insert(regalloc::allocate(lir, cfg, registers));
         if verify { regalloc::check(lir, cfg, allocation) } else { Ok(()) }
     }
 

@@ -55,11 +55,13 @@ pub enum Reason {
     UnbalancedLock,
     /// The host could not allocate.
     OutOfMemory,
+    /// Nothing was wrong: the code was compiled under stress.
+    Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -76,6 +78,7 @@ impl Reason {
         Self::Intrinsic,
         Self::UnbalancedLock,
         Self::OutOfMemory,
+        Self::Stress,
     ];
 
     /// The name in dumps and logs.
@@ -97,6 +100,7 @@ impl Reason {
             Self::Intrinsic => "intrinsic",
             Self::UnbalancedLock => "unbalanced_lock",
             Self::OutOfMemory => "out_of_memory",
+            Self::Stress => "stress",
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Replay {
     pub request: Request,
     /// The optional phases that were left out.
     disabled: Vec<String>,
+    stress: Option<u64>,
+    fuel: Option<u64>,
     /// A hash of the code and its tables, if there was any.
     digest: Option<u64>,
     /// What the host's lowering needs to be made again.
@@ -51,6 +53,8 @@ impl Replay {
                 .filter(|name| attempt.options.pipeline.position(name).is_err())
                 .map(String::from)
                 .collect(),
+            stress: attempt.options.stress,
+            fuel: attempt.options.fuel,
             digest: code.map(digest),
             lowering: attempt.lowering.save()?,
             answers: attempt.world.answers(),
@@ -78,12 +82,12 @@ impl Replay {
         World::replaying(self.answers.clone())
     }
 
-    /// `options` as they were in the recorded compilation.
+    /// `options` with those of the recorded compilation, where they say nothing else.
     pub fn options(&self, mut options: Options) -> Options {
         for name in &self.disabled {
             options.pipeline = options.pipeline.clone().without(name).unwrap_or(options.pipeline);
         }
-        options
+        Options { stress: options.stress.or(self.stress), fuel: options.fuel.or(self.fuel), ..options }
     }
 
     /// Whether `code` is what the recorded compilation gave, with all its tables.

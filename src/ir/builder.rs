@@ -29,7 +29,11 @@ impl<'a> Builder<'a> {
 
     /// A floating node, or an existing or simpler one of the same value.
     pub fn pure(&mut self, op: Op, inputs: &[NodeId]) -> NodeId {
-        let ty = infer(self.graph, self.world, op, inputs);
+        let ty = match infer(self.graph, self.world, op, inputs) {
+            // Ranges decide tests, so without fuel there are none.
+            Type::Int(int) if !self.graph.has_fuel() && !op.is_constant() => Type::any(int.kind()),
+            ty => ty,
+        };
         self.pure_typed(op, inputs, ty)
     }
 

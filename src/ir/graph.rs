@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::macros::MacroList;
+use super::steering::Steering;
 use super::{
     CallId, CallSite, Helper, HelperEffect, HelperId, Op, Role, Sequence, SequenceId, SwitchId, SwitchTable, Type,
 };
@@ -84,6 +85,7 @@ pub struct Graph {
     /// By the hash of op and inputs. Entries go stale as nodes change, so each hit is checked.
     numbering: FxHashMap<u64, NodeId>,
     pub(super) macros: MacroList,
+    pub(crate) steering: Steering,
     /// Nodes that are new or have lost a use, and nodes whose op or inputs have changed, since rules last ran.
     pub(crate) unsettled: Vec<NodeId>,
     pub(crate) edited: Vec<NodeId>,
@@ -113,6 +115,7 @@ impl Graph {
             links: Vec::with_capacity(512),
             numbering: FxHashMap::default(),
             macros: MacroList::default(),
+            steering: Steering::default(),
             unsettled: Vec::with_capacity(128),
             edited: Vec::new(),
             calls: Vec::new(),

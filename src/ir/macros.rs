@@ -68,7 +68,7 @@ impl Graph {
         }
     }
 
-    /// Runs `step` on each macro node of `kind` that is listed now, oldest first. A step may remove any nodes: those
+    /// Runs `step` on each macro node of `kind` that is listed now, oldest first unless under stress. A step may remove any nodes: those
     /// that have left the list by their turn are skipped.
     pub fn walk_macro_nodes<E>(
         &mut self,
@@ -78,6 +78,9 @@ impl Graph {
         let mut nodes: Vec<_> =
             self.macros.list.iter().copied().filter(|&node| self.macro_kind(node) == Some(kind)).collect();
         nodes.sort_unstable();
+        if let Some(mut random) = self.stress(("macros", self.capacity())) {
+            random.shuffle(&mut nodes);
+        }
         nodes.into_iter().try_for_each(|node| if self.is_macro(node) { step(self, node) } else { Ok(()) })
     }
 

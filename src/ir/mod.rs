@@ -11,6 +11,7 @@ mod macros;
 mod op;
 mod payload;
 mod state;
+mod steering;
 mod types;
 mod verify;
 
@@ -20,6 +21,8 @@ pub use op::{Flags, Input, MacroKind, Op, OpInfo, Role, slot};
 pub(crate) use op::{PayloadSource, PayloadVisitor};
 pub use payload::*;
 pub use state::{StateInfo, StateView};
+pub(crate) use steering::Steering;
+pub use steering::Step;
 pub use types::{IntType, Nullness, RefType, Type};
 pub use verify::verify;
 

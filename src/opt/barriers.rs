@@ -24,7 +24,9 @@ pub fn expand_barriers(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mu
                 fresh = None;
             } else if let Some(layout) = heap_reference_store(b.graph, node) {
                 b.graph.position = b.graph.position_of(node);
-                if fresh == Some(b.graph.uncast(b.graph.input(node, slot::BASE))) {
+                if fresh == Some(b.graph.uncast(b.graph.input(node, slot::BASE)))
+                    && b.graph.spend_fuel("no barrier", node)
+                {
                     report.decide(Site::of(b.graph, node), "no barrier", "the object is fresh");
                 } else {
                     add_barriers(b, node, layout, lowering);

@@ -76,6 +76,7 @@ fn settle_tests(b: &mut Builder<'_>) -> bool {
         let dominates = |&&(proof, _): &&(NodeId, bool)| cfg.dominates(cfg.block_of(proof), cfg.block_of(tester));
         match earlier.iter().rev().take(MAX_CANDIDATES).find(dominates) {
             None => earlier.push((node, truth)),
+            Some(_) if !b.graph.spend_fuel("dominated test", tester) => {}
             Some(&(proof, outcome)) => {
                 if outcome == truth {
                     let world = b.world;

@@ -30,6 +30,7 @@ pub fn float_loads(graph: &mut Graph) {
             position += 1;
             if let op @ Op::Load(access) = graph.op(node)
                 && floats(op)
+                && graph.spend_fuel("floating load", node)
             {
                 graph.redirect_uses(node, graph.input(node, slot::CONTROL), |graph, edge| {
                     graph.role(edge) != Role::Value

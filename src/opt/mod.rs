@@ -8,6 +8,7 @@ mod macros;
 mod memory;
 mod polls;
 mod states;
+mod stress;
 
 pub use accesses::lower_accesses;
 pub use barriers::expand_barriers;
@@ -17,3 +18,4 @@ pub use macros::{eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, 
 pub use memory::float_loads;
 pub use polls::place_polls;
 pub use states::assign_states;
+pub use stress::add_failing_guards;

@@ -24,7 +24,7 @@ pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), Strin
         }
         let node = cfg[header].head;
         b.graph.position = b.graph.position_of(node);
-        if has_polled[cfg[header].predecessors[1].index()] {
+        if has_polled[cfg[header].predecessors[1].index()] && b.graph.spend_fuel("no poll", node) {
             report.decide(Site::of(b.graph, node), "no poll", "every path round the loop has a guaranteed safepoint");
             continue;
         }

@@ -109,7 +109,10 @@ impl Parser<'_, '_> {
         let is_known = self.b.graph.ty(condition).truth().is_some();
         let controls = match counts {
             Some([taken, not_taken])
-                if (taken == 0 || not_taken == 0) && !is_known && self.may_speculate(Reason::Unreached) =>
+                if (taken == 0 || not_taken == 0)
+                    && !is_known
+                    && self.may_speculate(Reason::Unreached)
+                    && self.b.graph.spend_fuel("pruning", NodeId::NONE) =>
             {
                 self.shared.report.decide(self.b.graph.position, "pruned", "the branch never went the other way");
                 let guard =

@@ -30,7 +30,9 @@ impl Parser<'_, '_> {
     pub(super) fn try_inline(&mut self, target: MethodId, info: &MethodInfo, call: &mut Call) -> Step<bool> {
         let site = Site::from(self.b.graph.position).about(Subject::Method(target));
         let choice = self.weigh(target, info).and_then(|reason| Ok((reason, self.flow_to_inline(target, info)?)));
-        match choice {
+        match choice.and_then(|chosen| {
+            self.b.graph.spend_fuel("inlining", NodeId::NONE).then_some(chosen).ok_or("the fuel has run out")
+        }) {
             Ok((reason, flow)) => {
                 self.shared.report.decide(site, "inlined", reason);
                 self.inline(target, info, &flow, call).map(|()| true)
@@ -50,6 +52,7 @@ impl Parser<'_, '_> {
             graph.scopes[scope as usize].caller.map(|caller| caller.scope)
         });
         let recursion = scopes.filter(|&scope| graph.scopes[scope as usize].method == target).count();
+        let whim = graph.stress(("inlining", graph.capacity())).map(|mut random| random.u8(..5));
         match info.inlining {
             InlineHint::Never | InlineHint::Misleading => Err("the host forbids it"),
             InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH && recursion <= MAX_FORCED_RECURSION => {
@@ -57,6 +60,8 @@ impl Parser<'_, '_> {
             }
             _ if recursion > MAX_RECURSION => Err("it is recursive"),
             _ if self.callers.depth >= MAX_DEPTH => Err("the call is nested too deeply"),
+            _ if whim == Some(0) => Err("stress says so"),
+            _ if whim == Some(1) && size <= 2 * HOT_SIZE && graph.capacity() <= HOT_NODE_BUDGET => Ok("stress says so"),
             _ if size <= TRIVIAL_SIZE => Ok("it is trivial"),
             _ if size > HOT_SIZE => Err("it is too large"),
             _ if graph.capacity() > if size <= SMALL_SIZE { SMALL_NODE_BUDGET } else { HOT_NODE_BUDGET } => {

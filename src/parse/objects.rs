@@ -196,9 +196,13 @@ impl Parser<'_, '_> {
     pub(super) fn instance_of(&mut self, index: u16) -> Step {
         let class = self.tested_class(index)?;
         let (value, no) = (self.frame.peek(Reference, 0), self.b.int(0));
+        let Some(class) = class else {
+            self.replace_operands(1, Int, no);
+            return Ok(());
+        };
         let (null, object) = self.split_on_null(value)?;
         let mut results: Outcomes = null.map(|control| Outcome { control, value: no }).into_iter().collect();
-        if let Some((mut object, class)) = object.map(|object| object.value).zip(class) {
+        if let Some(Outcome { value: mut object, .. }) = object {
             if null.is_none() {
                 object = self.with_profiled_class(object, class)?;
             }

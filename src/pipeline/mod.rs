@@ -3,15 +3,18 @@
 mod phases;
 
 use std::fmt::Debug;
+use std::hash::BuildHasher;
 use std::ops::AddAssign;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxBuildHasher;
+
 use crate::analysis::{Cfg, Schedule};
 use crate::codegen::Backend;
 use crate::host::{Bailout, CompiledMethod, Host, Request, Scope, World};
-use crate::ir::{self, Builder, Graph};
+use crate::ir::{self, Builder, Graph, Steering};
 use crate::lowering::Lowering;
 use crate::opt;
 use crate::report::Report;
@@ -46,6 +49,8 @@ impl Compilation<'_> {
             let start = Instant::now();
             let outcome = (phase.run)(self);
             add_to(&mut statistics.phases, phase.name, start.elapsed());
+            self.report.last_step =
+                self.report.last_step.or(self.graph.steering.last_step.map(|step| (phase.name, step)));
             outcome?;
             // The back end reads the graph and no longer changes it.
             if self.verify && !self.backend.has_begun() {
@@ -166,6 +171,11 @@ pub struct Options {
     pub pipeline: Pipeline,
     /// Whether every checker runs after every phase. A fault ends in [`Bailout::Verification`].
     pub verify: bool,
+    /// A seed by which heuristics choose at random, registers are scarce, and some guards fail for no reason. The code
+    /// is as right as without, and slower.
+    pub stress: Option<u64>,
+    /// How many optional steps each compilation may take. The last is in [`Report::last_step`].
+    pub fuel: Option<u64>,
     /// Sees the end of each compilation, also of one that has failed.
     pub inspector: Option<Arc<dyn Inspector>>,
 }
@@ -183,6 +193,8 @@ pub struct Attempt<'a> {
     pub input: &'a Graph,
     /// The method, and then each call that was inlined.
     pub scopes: &'a [Scope],
+    /// Its decisions.
+    pub report: &'a Report,
 }
 
 /// Looks into compilations, on the thread that runs them. [`Dump`](crate::inspect::Dump) shows one phase by phase.
@@ -273,18 +285,22 @@ impl Compiler {
         &mut self,
         world: &World<'_>,
         lowering: &dyn Lowering,
-        graph: Graph,
+        mut graph: Graph,
         observer: Observer<'_>,
     ) -> Result<Option<CompiledMethod>, Bailout> {
         self.report = Report::default();
         let Self { options, statistics, report } = self;
         let inspection = options.inspector.as_ref().map(|inspector| (inspector, graph.clone()));
+        let seed_for =
+            |seed: u64| FxBuildHasher.hash_one((seed, &world.method(graph.request.method).name, graph.request.osr_bci));
+        graph.steering =
+            Steering { seed: options.stress.map(seed_for), fuel: options.fuel.unwrap_or(u64::MAX), last_step: None };
         let (verify, backend) = (options.verify, Backend::default());
         let mut compilation = Compilation { graph, world, lowering, report, verify, code: None, backend };
         let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));
         if let Some((inspector, input)) = &inspection {
-            let scopes = &compilation.graph.scopes;
-            inspector.inspect(&Attempt { world, lowering, options, input, scopes });
+            let (scopes, report) = (&compilation.graph.scopes, &*compilation.report);
+            inspector.inspect(&Attempt { world, lowering, options, input, scopes, report });
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
 

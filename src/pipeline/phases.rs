@@ -93,7 +93,10 @@ pub(super) const STANDARD: &[Phase] = &[
         optional: false,
         run: |c| {
             let lowering = c.lowering;
-            edit(c, |b, report| opt::expand_macro_nodes(b, lowering, report))
+            edit(c, |b, report| {
+                opt::add_failing_guards(b);
+                opt::expand_macro_nodes(b, lowering, report)
+            })
         },
     },
     Phase {
@@ -141,7 +144,11 @@ pub(super) const STANDARD: &[Phase] = &[
         summary: "gives values registers and spill slots, and makes the stack maps",
         needs: &["match"],
         optional: false,
-        run: |c| c.backend.allocate_registers(c.lowering.machine(), c.verify).map_err(fault_in("allocate_registers")),
+        run: |c| {
+            c.backend
+                .allocate_registers(&c.graph, c.lowering.machine(), c.verify)
+                .map_err(fault_in("allocate_registers"))
+        },
     },
     Phase {
         name: "emit",

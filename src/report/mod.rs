@@ -1,7 +1,7 @@
 //! The decision log and counters of one compilation.
 
 use crate::host::{ClassId, MethodId, Position};
-use crate::ir::{Graph, NodeId};
+use crate::ir::{Graph, NodeId, Step};
 
 /// What a decision concerns. A [`Position`] by itself is one, and [`Site::of`] gives that of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +63,8 @@ pub struct Report {
     pub parsed_bytes: u64,
     /// How many bytes of the compiled method's own bytecode were parsed, and not cut off by a trap or a constant.
     pub covered_bytes: u64,
+    /// If the fuel has run out: the phase in which it did, and the last step taken.
+    pub last_step: Option<(&'static str, Step)>,
 }
 
 impl Report {

@@ -225,20 +225,30 @@ impl Runtime {
         doomed.iter().for_each(|code| vm.invalidated(code.request, action));
     }
 
+    /// Asks `chosen` about each compiled frame, and has those that it accepts deoptimized when they next would run.
+    /// Their code stays.
+    pub fn deoptimize_frames(&self, mut chosen: impl FnMut() -> bool) {
+        self.redirect_frames(|_| chosen());
+    }
+
+    fn redirect_frames(&self, mut chosen: impl FnMut(&Site) -> bool) {
+        let mut registry = self.registry.borrow_mut();
+        let frames = self.activations().flat_map(|activation| activation.frames(&registry));
+        let stranded: Vec<_> = frames
+            .filter(|(slot, site)| !self.stubs.is_invalid_return(slot.pc()) && chosen(site))
+            .map(|(slot, site)| (slot, site.clone()))
+            .collect();
+        stranded.iter().for_each(|(slot, site)| slot.set_pc(self.stubs.invalid_return(site.code.frame_bytes)));
+        registry.redirected.extend(stranded);
+    }
+
     fn discard(&self, doomed: &[Rc<Installed>]) {
         let doomed: Vec<_> = doomed.iter().filter(|code| code.is_valid.replace(false)).collect();
         if doomed.is_empty() {
             return;
         }
+        self.redirect_frames(|site| !site.code.is_valid.get());
         let mut registry = self.registry.borrow_mut();
-        let frames = self.activations().flat_map(|activation| activation.frames(&registry));
-        let stranded: Vec<_> = frames
-            .filter(|(slot, site)| !site.code.is_valid.get() && !self.stubs.is_invalid_return(slot.pc()))
-            .map(|(slot, site)| (slot, site.clone()))
-            .collect();
-        stranded.iter().for_each(|(slot, site)| slot.set_pc(self.stubs.invalid_return(site.code.frame_bytes)));
-        registry.redirected.extend(stranded);
-
         for code in doomed {
             if code.request.osr_bci.is_none() {
                 code.entry.0.code.set(self.stubs.call_vm);

@@ -110,7 +110,7 @@ fn objects_in_code_are_roots_for_as_long_as_the_code_is_valid() {
     assert_eq!(vm.collect(), [object(7) + MOVE]);
     assert_eq!(vm.run(&narrow, &[]), returned(7 + 2 * NARROW_MOVE));
     vm.invalidate_all();
-    assert_eq!(vm.collect(), []);
+    assert!(vm.collect().is_empty());
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn making_boxes_may_move_everything_else_or_fail() {
             (deoptimized.pending, deoptimized.is_out_of_memory),
             (Some(Pending::Exception(moved(3))), !has_room)
         );
-        assert_eq!(vm.collect(), []);
+        assert!(vm.collect().is_empty());
     }
 }
 

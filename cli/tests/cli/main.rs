@@ -9,6 +9,7 @@ mod java;
 #[cfg(serves_hotspot)]
 mod profiling;
 mod run;
+mod steering;
 mod support;
 mod test;
 #[cfg(serves_hotspot)]

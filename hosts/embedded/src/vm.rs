@@ -16,7 +16,7 @@ use crate::classes::{ARRAY_INTERFACES, ClassRef, Classes, Loading, MethodRef, Su
 use crate::exceptions::{Abrupt, Completion, JavaError};
 use crate::heap::{Heap, Reference, Reservation};
 use crate::interpreter::Stack;
-use crate::jit::{Jit, Policy, chunk_words};
+use crate::jit::{Jit, Policy, Stress, chunk_words};
 use crate::memory::FixedSpace;
 use crate::objects::bits_of;
 use crate::roots::Root;
@@ -113,6 +113,7 @@ impl Vm {
             stack: Stack::new()?,
             jit: Jit {
                 runtime,
+                stress: options.compiler.stress.map(Stress::new),
                 compiler: RefCell::new(Compiler::new(options.compiler)),
                 policy,
                 method_filter: options.method_filter,

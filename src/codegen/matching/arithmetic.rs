@@ -204,7 +204,7 @@ impl Matcher<'_> {
         match self.small_integer(y) {
             Some(factor @ (3 | 5 | 9)) => self.lea(x, x, (factor - 1).ilog2() as u8),
             Some(factor) => {
-                let operand = self.readable(x);
+                let operand = self.readable_before_last(x);
                 self.define(
                     Form::Binary(by_width(kind, Imul_r32_rm32_imm32, Imul_r64_rm64_imm32)),
                     &[operand, Arg::Immediate(factor)],
@@ -237,7 +237,7 @@ impl Matcher<'_> {
         let (form, args) = if let Some(count) = self.small_integer(count) {
             (Form::InPlace { code: by_immediate, commutes: false }, [self.any(x), Arg::Immediate(count & 63)])
         } else if self.machine.isa >= Isa::Avx2 {
-            let operand = if self.literal(x).is_some() { self.register(x) } else { self.readable(x) };
+            let operand = self.readable_before_last(x);
             (Form::Binary(by_register), [operand, self.register_as(count, bytes_of(kind))])
         } else {
             self.inst.clobbers = RegSet::of(&[Reg::RCX]);

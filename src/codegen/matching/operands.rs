@@ -44,6 +44,11 @@ impl Matcher<'_> {
         if self.is_foldable_load(node) { self.memory(node) } else { self.any(node) }
     }
 
+    /// Like [`Matcher::readable`], for an operand that is not the last, as only that can name a place after the code.
+    pub(super) fn readable_before_last(&mut self, node: NodeId) -> Arg {
+        if self.literal(self.source(node)).is_some() { self.register(node) } else { self.readable(node) }
+    }
+
     /// An integer, null or 32-bit relocated constant, as an immediate.
     pub(super) fn immediate(&self, node: NodeId) -> Option<Arg> {
         match self.literal(node).filter(|_| !self.graph.kind(node).is_float())? {

@@ -29,6 +29,10 @@ impl Builder<'_> {
             return None;
         }
         if !op.is_constant() {
+            // A node that exists has paid for this step already.
+            if this.is_none() && !self.graph.spend_fuel(op.name(), NodeId::NONE) {
+                return None;
+            }
             if let Some(constant) = self.only_value(ty) {
                 return Some(constant);
             }

@@ -7,6 +7,7 @@ mod control;
 use std::collections::VecDeque;
 
 use bitvec::prelude::BitVec;
+use fastrand::Rng;
 use smallvec::SmallVec;
 
 use crate::ir::{Builder, Flags, Graph, NodeId, Op, Type, infer};
@@ -15,6 +16,7 @@ use crate::ir::{Builder, Flags, Graph, NodeId, Op, Type, infer};
 struct Worklist {
     queue: VecDeque<NodeId>,
     queued: BitVec,
+    stress: Option<Rng>,
 }
 
 impl Worklist {
@@ -40,7 +42,8 @@ impl Worklist {
         }
         graph.unsettled.drain(..).for_each(|node| self.push(node));
         loop {
-            let node = self.queue.pop_front()?;
+            let place = self.stress.as_mut().map_or(0, |random| random.usize(..self.queue.len().max(1)));
+            let node = self.queue.swap_remove_front(place)?;
             self.queued.set(node.index(), false);
             if graph.is_alive(node) {
                 return Some(node);
@@ -51,7 +54,8 @@ impl Worklist {
 
 /// Brings the graph to a fixed point of all rules, and removes what is no longer needed.
 pub fn simplify(builder: &mut Builder<'_>) {
-    let mut worklist = Worklist::default();
+    let mut worklist =
+        Worklist { stress: builder.graph.stress(("worklist", builder.graph.capacity())), ..Worklist::default() };
     while !builder.graph.is_settled() {
         let mut may_have_dead_cycles = false;
         while let Some(node) = worklist.pop(builder.graph) {
@@ -66,12 +70,18 @@ pub fn simplify(builder: &mut Builder<'_>) {
 
 /// Checks that no rule fires on a simplified graph, which would mean that a change failed to wake a node.
 pub fn check_fixed_point(builder: &mut Builder<'_>) -> Result<(), String> {
+    if !builder.graph.has_fuel() {
+        return Ok(());
+    }
+    let steering = builder.graph.steering;
+    builder.graph.steering.fuel = u64::MAX;
     for node in builder.graph.nodes().collect::<Vec<_>>() {
         let (op, inputs) = (builder.graph.op(node), builder.graph.inputs(node).to_vec());
         if improve(builder, node) {
             return Err(format!("{node:?} = {} {inputs:?} could still be improved", op.name()));
         }
     }
+    builder.graph.steering = steering;
     Ok(())
 }
 
@@ -83,7 +93,7 @@ fn improve(b: &mut Builder<'_>, node: NodeId) -> bool {
         b.graph.remove(node);
         return true;
     }
-    if op.is(Flags::VIRTUAL) {
+    if op.is(Flags::VIRTUAL) || !b.graph.spend_fuel(op.name(), node) {
         return false;
     }
     b.graph.position = b.graph.position_of(node);

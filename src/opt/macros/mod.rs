@@ -17,7 +17,9 @@ use crate::report::{Report, Site, Subject};
 pub fn eliminate_macro_nodes(builder: &mut Builder<'_>, report: &mut Report) {
     let mut eliminate = |kind: MacroKind, reason: &'static str, step: fn(&mut Builder<'_>, NodeId) -> bool| {
         let Ok(()) = walk::<Infallible>(builder.graph, builder.world, kind, |b, node| {
-            if step(b, node) {
+            if !b.graph.spend_fuel("macro elimination", node) {
+                return Ok(());
+            } else if step(b, node) {
                 report.decide(Site::of(b.graph, node), "eliminated", reason);
             } else if let Some(user) = first_real_user(b.graph, node) {
                 let site = Site::of(b.graph, node).about(Subject::Place(b.graph.position_of(user)));

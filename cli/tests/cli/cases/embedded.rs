@@ -30,4 +30,8 @@ in_modes! {
     mixed_without_compressed_references: "--no-compressed-references --collect-every 101",
     compiled_without_compressed_references: "--mode compile --no-compressed-references",
     compiled_without_avx: "--mode compile --isa sse4.2",
+    mixed_under_stress: "--stress 1",
+    compiled_under_stress: "--stress 2 --mode compile",
+    without_fuel: "--fuel 0",
+    with_little_fuel: "--fuel 60 --mode compile",
 }

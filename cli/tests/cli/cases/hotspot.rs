@@ -14,7 +14,16 @@ const MOST_COMPILATIONS: usize = 30;
 const G1: &str = "-XX:+UseG1GC -XX:InitiatingHeapOccupancyPercent=0 -XX:-G1UseAdaptiveIHOP";
 
 fn check_all(flags: &str) {
-    let command = format!("--print-compilation java -XX:-CreateCoredumpOnCrash {flags}");
+    check_all_with("", flags);
+}
+
+#[test]
+fn under_stress() {
+    check_all_with("--stress 3", &format!("-Xbatch {G1}"));
+}
+
+fn check_all_with(options: &str, flags: &str) {
+    let command = format!("{options} --print-compilation java -XX:-CreateCoredumpOnCrash {flags}");
     // Without -Xbatch, a short case may be over before its first compilation is.
     let judge = |run: &Run| match most_compiled(&run.stderr) {
         None if flags.contains("-Xbatch") => Some(format!("nothing was installed\n{}", run.stderr)),

@@ -80,6 +80,8 @@ pub struct Heap {
     /// The old generation has never been written from here up.
     untouched: Cell<usize>,
     collect_every: Option<NonZeroU32>,
+    /// Whether a collection has been forced, after which all that is freed is overwritten.
+    poisons: Cell<bool>,
     minor_collections: Cell<u64>,
     full_collections: Cell<u64>,
     minors_since_full: Cell<usize>,
@@ -117,6 +119,7 @@ impl Heap {
             limit: Cell::new(limit),
             next_full_collection: Cell::new(FIRST_FULL_COLLECTION),
             collect_every,
+            poisons: Cell::new(false),
             minor_collections: Cell::new(0),
             full_collections: Cell::new(0),
             minors_since_full: Cell::new(0),
@@ -276,7 +279,8 @@ impl Heap {
     }
 
     /// Full collections get rarer as the old generation grows, so that the mean cost does not depend on its size.
-    fn collect_forcibly(&self, roots: Roots) {
+    pub fn collect_forcibly(&self, roots: Roots) {
+        self.poisons.set(true);
         if self.minors_since_full.get() >= 16 + self.old.used() / 256 {
             self.collect_all(roots);
         } else {
@@ -336,7 +340,7 @@ impl Heap {
     }
 
     fn poison(&self, from: usize, to: usize) {
-        if self.collect_every.is_some() {
+        if self.poisons.get() {
             // SAFETY: callers pass a range of the heap that a collection has just emptied.
             unsafe { fill(from, to - from, POISON) };
         }

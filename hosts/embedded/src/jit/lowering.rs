@@ -35,10 +35,12 @@ pub fn leaf(name: &str, function: *const (), effect: HelperEffect, result: Optio
 // The slow paths give null where they fail. The interpreter then repeats the instruction, and throws.
 
 extern "C-unwind" fn new_instance(vm: &Vm, &[class]: &[u64; 1]) -> u64 {
+    vm.disturb();
     bits_of(vm.new_instance(&vm.class_with_word(class as u32)).ok())
 }
 
 extern "C-unwind" fn new_array(vm: &Vm, &[class, length]: &[u64; 2]) -> u64 {
+    vm.disturb();
     bits_of(vm.new_array(&vm.class_with_word(class as u32), length as i32).ok())
 }
 
@@ -54,6 +56,7 @@ const EXCEPTIONS: [VmException; 6] = {
 };
 
 extern "C-unwind" fn new_exception(vm: &Vm, &[number, first, second]: &[u64; 3]) -> u64 {
+    vm.disturb();
     let class = |word: u64| vm.class_with_word(word as u32);
     let error = match EXCEPTIONS[number as u32 as usize] {
         VmException::NullPointer => JavaError::null_pointer(),

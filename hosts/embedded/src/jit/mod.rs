@@ -8,6 +8,7 @@ mod answers;
 mod facts;
 mod intrinsics;
 mod lowering;
+mod stress;
 mod tiering;
 mod transitions;
 
@@ -21,6 +22,7 @@ use seaway_classfile::resolution::Hierarchy;
 
 pub use self::facts::{HOST_NAME, Lowerer};
 pub use self::lowering::chunk_words;
+pub use self::stress::Stress;
 pub use self::tiering::{Policy, Tier};
 pub use self::transitions::Progress;
 use crate::classes::{ClassRef, MethodRef, Supertypes};
@@ -31,6 +33,7 @@ pub struct Jit {
     pub runtime: Runtime,
     pub compiler: RefCell<Compiler>,
     pub policy: Policy,
+    pub stress: Option<Stress>,
     pub method_filter: Option<MethodFilter>,
     pub on_phase: RefCell<Option<PhaseObserver>>,
     pub on_event: RefCell<Option<EventObserver>>,

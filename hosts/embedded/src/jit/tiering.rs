@@ -135,6 +135,7 @@ impl Vm {
         match outcome {
             Some(Ok(event)) => {
                 tier.loop_entries.borrow_mut().extend(osr_bci);
+                self.renew_stress();
                 self.report(method, event);
                 return Ok(true);
             }

@@ -1,5 +1,7 @@
 //! Calls between the interpreter and compiled code, on-stack replacement, and deoptimization.
 
+use std::ops::ControlFlow;
+
 use seaway::host::{Action, ClassId, JavaKind, MethodId, ObjectId, Request, Resume};
 use seaway::runtime::tools::MethodSource;
 use seaway::runtime::{self, Callbacks, Deoptimized, Ended, Outcome, Pending};
@@ -157,6 +159,11 @@ impl Callbacks for Vm {
 
     fn stack_overflow(&self) -> Outcome {
         self.outcome(Err(JavaError::stack_overflow().into()))
+    }
+
+    fn safepoint(&self) -> ControlFlow<()> {
+        self.disturb();
+        ControlFlow::Continue(())
     }
 
     fn invalidated(&self, request: Request, action: Action) {

@@ -93,7 +93,7 @@ fn reason_name(reason: Reason) -> &'static str {
         Reason::StoreCheck => "array_check",
         Reason::UnexpectedClass => "type_checked_inlining",
         // The VM counts this reason for each site, which lets `Action::RecompileIfFrequent` wait.
-        Reason::Unreached | Reason::Uninitialized => "unreached0",
+        Reason::Unreached | Reason::Uninitialized | Reason::Stress => "unreached0",
         Reason::Unloaded => "unresolved",
         _ => "constraint",
     }
