@@ -21,7 +21,10 @@ const texts = (page, selector) => page.locator(selector).allTextContents();
 /** @param {Page} page @param {string} selector */
 const textOf = async (page, selector) => (await texts(page, selector)).join("\n");
 
-/** Clicks the first row with some text, beside any link in it. @param {Page} page @param {string} selector @param {string} hasText */
+/**
+ * Clicks the first row with some text, beside any link in it.
+ * @param {Page} page @param {string} selector @param {string} hasText
+ */
 const clickRow = (page, selector, hasText) =>
   page
     .locator(selector, { hasText })
@@ -94,6 +97,16 @@ test("bytecode, nodes and assembly lead to each other", () =>
     assert.match(await textOf(page, "#bytecode .linked"), /imul/);
   }));
 
+test("a click follows an edge, and a second one comes back", () =>
+  visit(browser, sample, async (page) => {
+    const edge = await page.locator("#edges .back .grip").boundingBox();
+    assert.ok(edge);
+    for (const end of [/Loop/, /Region/]) {
+      await page.mouse.click(edge.x + 3, edge.y + edge.height / 2);
+      assert.match(await textOf(page, "#rows .chosen"), end);
+    }
+  }));
+
 test("search steps through nodes and assembly, and finds ids and types", () =>
   visit(browser, sample, async (page) => {
     await page.keyboard.press("/");
@@ -109,6 +122,10 @@ test("search steps through nodes and assembly, and finds ids and types", () =>
     assert.match(await textOf(page, "#matches .row"), /^%\d+ = Mul[^\n]*$/);
     await page.fill("#search", "non_null int[]");
     assert.match(await textOf(page, "#matches .row"), /Cast/);
+    await page.fill("#search", "Phi 0");
+    assert.equal(await textOf(page, "#match-count"), "2");
+    await page.fill("#search", "macro");
+    assert.deepEqual(await texts(page, "#phases .match .line"), ["parse", "gvn"]);
     await page.fill("#search", "no such thing");
     await page.keyboard.press("Enter");
     assert.equal(await textOf(page, "#match-count"), "0");
@@ -126,7 +143,7 @@ test("the neighbourhood grows, shrinks, and hides states", () =>
     };
     const near = await countAfter("g", ".card");
     assert.match(await textOf(page, ".card.chosen"), /Guard/);
-    assert.equal(await page.locator("path.control").count(), 2);
+    assert.equal(await page.locator("#edges .control").count(), 2);
     assert.ok((await countAfter("]", ".card")) > near);
     assert.match(await textOf(page, ".card.constant"), /null/);
     assert.equal(await countAfter("[", ".card"), near);
@@ -245,8 +262,11 @@ test("of a large graph only what is in sight is drawn, and all of it can be reac
     const [nodes] = (await textOf(page, "#details")).match(/[\d,]+(?= nodes)/) ?? assert.fail();
     assert.ok(Number(nodes.replace(",", "")) >= 5000, nodes);
     assert.ok((await page.locator(".row").count()) < 600);
+    await page.locator("#overview").click();
+    await nextFrame(page);
+    assert.match(await textOf(page, "#rows .node"), /Mul %\d+, 11\d\b/);
     await page.keyboard.press("f");
-    await page.fill("#search", "Return()");
+    await page.fill("#search", "Return");
     await page.keyboard.press("Enter");
     assert.match(await textOf(page, "#rows .chosen"), /Return/);
     assert.match(await textOf(page, "#assembly .linked"), /ret/);

@@ -16,8 +16,10 @@ const LEFT_PORT = 8;
 const RIGHT_PORT = 2 * MAIN_PORT + BOX_GAP;
 
 /**
- * @typedef {Rect & { block: Block, order: number, rank: number, turns: number, loop?: Loop, parent?: Box }} Box
- * `parent` is the predecessor that the box is placed from. `turns` counts how often the way to it leaves the hot path.
+ * @typedef {Rect & { block: Block, order: number, rank: number, turns: number, loop?: Loop, parent?: Box,
+ *   onward?: Box }} Box
+ * `parent` is the predecessor that the box is placed from, and `onward` its hottest successor within its loop. `turns`
+ * counts how often the way to it does not go onward.
  * @typedef {Rect & { header: Box, outer?: Loop, lastRank: number, lane: number, exits: Box[] }} Loop
  * `lane` is the x of its back edge.
  * @typedef {{ from: Box, to: Box, back: boolean, points: Point[] }} Route
@@ -84,7 +86,10 @@ class BlockLayout {
     return this.#boxesOf(box.block.successors).filter((other) => other.order > box.order);
   }
 
-  /** Gives a box its loop, its rank and its parent. @param {Box} box */
+  /**
+   * Gives a box its loop, its rank and its parent. A merge returns to the straightest of its paths.
+   * @param {Box} box
+   */
   #rank(box) {
     const { id, loop, depth } = box.block;
     const above = this.#above(box);
@@ -98,14 +103,14 @@ class BlockLayout {
     const turnsVia = (from) => {
       const left = loopLeft(from, box);
       if (left) return left.header.turns;
-      const inside = this.#boxesOf(from.block.successors).filter((to) => to.block.depth >= from.block.depth);
-      return from.turns + (hottest(inside) === box ? 0 : 1);
+      return from.turns + (from.onward === box ? 0 : 1);
     };
     box.parent = cheapest(
       above.toSorted((a, b) => b.block.frequency - a.block.frequency),
       turnsVia,
     );
     box.turns = box.parent ? turnsVia(box.parent) : 0;
+    box.onward = hottest(this.#below(box).filter((to) => to.block.depth >= depth));
     for (const each of enclosing(box.loop)) each.lastRank = Math.max(each.lastRank, box.rank);
   }
 

@@ -2,8 +2,8 @@
 
 import { layOutBlocks } from "./block_layout.js";
 import { addTo, clamp, known, largest } from "./collections.js";
-import { div, span, titled } from "./dom.js";
-import { links } from "./links.js";
+import { div, onClick, span, titled } from "./dom.js";
+import { chooseNode, links } from "./links.js";
 import { ROW_HEIGHT } from "./list.js";
 import { edgeShape, pointText, textWidth } from "./shapes.js";
 import { currentPhase, state } from "./state.js";
@@ -79,7 +79,15 @@ export function blockPicture() {
   const places = new Map();
   for (const { block, x, y, width, height } of layout.boxes.values()) {
     const heat = heatOf(block.frequency);
-    shapes.push({ x, y, width, height, layer: "boxes", tone: heat, draw: () => div(`block ${heat}`) });
+    shapes.push({
+      x,
+      y,
+      width,
+      height,
+      layer: "boxes",
+      tone: heat,
+      draw: () => onClick(div(`block ${heat}`), () => chooseNode(block.nodes[0])),
+    });
     for (const [index, node] of known(contents, block).entries()) {
       const place = { x: x + 1, y: y + 1 + index * ROW_HEIGHT, width: width - 2, height: ROW_HEIGHT };
       const draw = () => {
@@ -92,13 +100,19 @@ export function blockPicture() {
       shapes.push({ ...place, layer: "rows", draw, marks: () => nodeMarks(node.id) });
     }
   }
+  const chosenBlock = () => graph.nodes.get(links.node ?? -1)?.block;
   for (const { from, to, back, points } of layout.routes) {
     const heat = heatOf(Math.min(from.block.frequency, to.block.frequency));
-    const marks = () => {
-      const block = graph.nodes.get(links.node ?? -1)?.block;
-      return block === from.block.id || block === to.block.id ? "chosen" : "";
-    };
-    shapes.push(edgeShape(points, roundedOutline(points), `flow ${back ? "back" : heat}`, marks));
+
+    shapes.push(
+      edgeShape(
+        points,
+        roundedOutline(points),
+        `flow ${back ? "back" : heat}`,
+        [from.block.id, to.block.id],
+        chosenBlock,
+      ),
+    );
   }
   const notice = broken ? "This graph is broken and has no blocks. Its nodes are listed by id." : "";
   return { width: layout.width, height: layout.height, shapes, places, notice };

@@ -28,7 +28,8 @@ const bytecodeList = new List(byId("bytecode"), (/** @type {TreeRow} */ { depth,
 function instructionRow(position, text) {
   const key = positionKey(position);
   const linked = links.position && positionKey(links.position) === key;
-  const marks = `${linked ? (state.choice.position ? "chosen" : "linked") : ""} ${livePositions.has(key) ? "" : "idle"}`;
+  const related = state.choice.position ? "chosen" : "linked";
+  const marks = `${linked ? related : ""} ${livePositions.has(key) ? "" : "idle"}`;
   const row = div(`row ${marks}`, span("gutter", String(position.bci)), span("line", withoutPackages(text)));
   row.dataset.position = key;
   return onClick(titled(row, text), () => choosePosition(position));
@@ -51,7 +52,10 @@ function scopeRow(scope) {
   });
 }
 
-/** The rows of one scope. Those of an inlined scope that is open are left as its number. @param {number} scope @param {number} depth */
+/**
+ * The rows of one scope. Those of an inlined scope that is open are left as its number.
+ * @param {number} scope @param {number} depth
+ */
 function rowsOfScope(scope, depth) {
   /** @type {(TreeRow | { depth: number, scope: number })[]} */
   const rows = [];

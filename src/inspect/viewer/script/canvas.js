@@ -6,6 +6,8 @@ import { Overview } from "./overview.js";
 
 const MARGIN = 24;
 const LARGEST_SCALE = 2.5;
+/** A long picture is not shrunk to fewer pixels across than this. */
+const NARROWEST = 80;
 /** Below this scale rows cannot be read, and only the marked ones are drawn. */
 const LEGIBLE_SCALE = 0.33;
 
@@ -66,24 +68,29 @@ export class Canvas {
     return anchor !== undefined;
   }
 
-  /** Shows the whole picture, or its top if that would take a scale below `smallest`. */
-  fit(smallest = 0) {
-    const { clientWidth, clientHeight } = this.#host;
-    const { width, height } = this.picture;
+  /** Shows as much of the picture as can still be made out. */
+  fit() {
+    this.zoom(this.#fittingScale() / this.#scale);
+    this.#dropBlank();
+  }
+
+  /** Shows the whole picture, or its top if that would take a scale below `smallest`. @param {number} smallest */
+  start(smallest) {
     this.#scale = Math.max(smallest, this.#fittingScale());
-    this.#origin = {
-      x: withoutBlank(MARGIN, clientWidth - width * this.#scale),
-      y: withoutBlank(MARGIN, clientHeight - height * this.#scale),
-    };
+    this.#origin = { x: MARGIN, y: MARGIN };
+    this.#dropBlank();
     this.#paintSoon();
   }
 
-  /** Brings the first of some nodes into sight at a legible size, unless one is there. @param {Iterable<number>} ids */
-  reveal(ids) {
+  /**
+   * Brings the first of some nodes into sight, unless one is there.
+   * @param {Iterable<number>} ids @param {boolean} enlarge whether to zoom in if it could not be read
+   */
+  reveal(ids, enlarge) {
     const places = [...ids].flatMap((id) => this.picture.places.get(id) ?? []);
     const place = cheapest(places, ({ y }) => y);
     if (!place) return;
-    const legible = this.#scale >= LEGIBLE_SCALE;
+    const legible = !enlarge || this.#scale >= LEGIBLE_SCALE;
     if (!legible) this.#scale = 1;
     const view = this.#view();
     /** @param {Rect} rect */
@@ -115,9 +122,12 @@ export class Canvas {
     const grown = scale / this.#scale;
     this.#scale = scale;
     this.pan((x - this.#origin.x) * (1 - grown), (y - this.#origin.y) * (1 - grown));
-    if (factor >= 1) return;
-    // Zooming out is for seeing more of the picture, not of the space around it.
-    const [width, height] = [this.picture.width * scale, this.picture.height * scale];
+    if (factor < 1) this.#dropBlank();
+  }
+
+  /** Shows more of the picture in the place of the space around it. */
+  #dropBlank() {
+    const [width, height] = [this.picture.width * this.#scale, this.picture.height * this.#scale];
     this.#origin.x = withoutBlank(this.#origin.x, this.#host.clientWidth - width);
     this.#origin.y = withoutBlank(this.#origin.y, this.#host.clientHeight - height);
   }
@@ -134,6 +144,7 @@ export class Canvas {
     const [x, y] = [this.#origin.x, this.#origin.y].map(Math.round);
     world.style.transform = `translate(${x}px, ${y}px) scale(${this.#scale})`;
     world.classList.toggle("far", !legible);
+    world.style.setProperty("--pixel", `${legible ? 1 : 1 / this.#scale}px`);
     for (const shape of this.picture.shapes) {
       const inSight = overlap(shape, view);
       const marks = (inSight && shape.marks?.()) || "";
@@ -175,7 +186,11 @@ export class Canvas {
 
   #fittingScale() {
     const [across, down] = [this.#host.clientWidth, this.#host.clientHeight].map((n) => Math.max(1, n - 2 * MARGIN));
-    return Math.min(1, across / this.picture.width, down / this.picture.height);
+    return Math.min(
+      1,
+      across / this.picture.width,
+      Math.max(down / this.picture.height, NARROWEST / this.picture.width),
+    );
   }
 
   /** The part of the picture that is on the screen. @returns {Rect} */
@@ -197,6 +212,7 @@ export class Canvas {
 
   /** @param {PointerEvent} start */
   #drag(start) {
+    if (start.button === 2) return;
     let last = start;
     const ended = new AbortController();
     const { signal } = ended;

@@ -21,7 +21,10 @@ function switchTheme() {
   style.colorScheme = dark ? "light" : "dark";
 }
 
-/** Each line of the help, with the action of each of its keys. A button names its key in `data-key`. @type {[string, Record<string, () => void>][]} */
+/**
+ * Each line of the help, with the action of each of its keys. A button names its key in `data-key`.
+ * @type {[string, Record<string, () => void>][]}
+ */
 const COMMANDS = [
   ["Next and previous phase", { j: () => stepPhase(1, false), k: () => stepPhase(-1, false) }],
   ["The same, skipping those that change nothing", { J: () => stepPhase(1, true), K: () => stepPhase(-1, true) }],

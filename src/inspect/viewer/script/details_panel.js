@@ -19,6 +19,12 @@ function section(title, items, draw) {
   return [element("h3", "", title), ...items.slice(0, MOST_ENTRIES).map(draw), ...rest];
 }
 
+/** @param {string} title @param {import("./dump.js").Graph} graph @param {number[]} ids */
+function nodeSection(title, graph, ids) {
+  const nodes = ids.flatMap((id) => graph.nodes.get(id) ?? []);
+  return section(title, nodes, (node) => nodeRow(node, ""));
+}
+
 /** @param {string} name @param {import("./dom.js").Child[]} value */
 const fact = (name, ...value) => div("fact", span("key", name), span("value", ...value));
 
@@ -66,6 +72,8 @@ function nodeDetails(id) {
   });
   /** @param {{ node: IrNode, role: string }} edge */
   const edgeRow = (edge) => nodeRow(edge.node, "", span(`key role ${edge.role}`, edge.role));
+  /** @param {{ node: IrNode }} edge */
+  const isState = (edge) => Number(edge.node.category === "state");
   const here = links.position ? (decisionsAt.get(positionKey(links.position)) ?? []) : [];
   const decided = new Set([...(decisionsOn.get(id) ?? []), ...here.filter((decision) => decision.node === null)]);
   return [
@@ -77,39 +85,44 @@ function nodeDetails(id) {
     ...lifeOf(id),
     ...section("Decisions", [...decided], decisionCard),
     ...section("Inputs", inputs, edgeRow),
-    ...section("Users", graph.usersOf(id), edgeRow),
+    ...section(
+      "Users",
+      graph.usersOf(id).toSorted((a, b) => isState(a) - isState(b)),
+      edgeRow,
+    ),
+    ...(block?.id === id
+      ? [
+          ...nodeSection("Predecessors", graph, block.predecessors),
+          ...nodeSection("Successors", graph, block.successors),
+        ]
+      : []),
     ...(links.position ? positionSections(links.position) : []),
   ];
 }
 
 /** @param {Position} position */
 function positionDetails(position) {
-  const nodes = [...links.nodes].flatMap((id) => currentPhase().graph.nodes.get(id) ?? []);
   return [
     div("whole", methodOf(position.scope).bytecode.find(({ bci }) => bci === position.bci)?.text),
-    nodes.length === 0 && div("warning", "No node of this phase comes from this bytecode."),
+    links.nodes.size === 0 && div("warning", "No node of this phase comes from this bytecode."),
     ...section("Decisions", decisionsAt.get(positionKey(position)) ?? [], decisionCard),
-    ...section("Nodes", nodes, (node) => nodeRow(node, "")),
+    ...nodeSection("Nodes", currentPhase().graph, [...links.nodes]),
     ...positionSections(position),
   ];
 }
 
 function phaseDetails() {
   const { name, summary, graph } = currentPhase();
-  const macros = [...graph.nodes.values()].filter((node) => node.macro);
-  const loops = [...graph.blocks.values()].filter((block) => block.loop === block.id);
+  const macros = [...graph.nodes.values()].filter((node) => node.macro).map((node) => node.id);
+  const loops = [...graph.blocks.values()].filter((block) => block.loop === block.id).map((block) => block.id);
   const sizes = [counted(graph.nodes.size, "node"), counted(graph.blocks.size, "block"), counted(loops.length, "loop")];
   return [
     div("whole", name),
     fact("job", summary),
     fact("leaves", sizes.join(", ")),
     div("hint", "Click a bytecode, a node or an instruction to see what belongs to it."),
-    ...section("Macro nodes", macros, (node) => nodeRow(node, "")),
-    ...section(
-      "Loops",
-      loops.flatMap((block) => graph.nodes.get(block.id) ?? []),
-      (node) => nodeRow(node, ""),
-    ),
+    ...nodeSection("Macro nodes", graph, macros),
+    ...nodeSection("Loops", graph, loops),
   ];
 }
 

@@ -20,11 +20,18 @@ export const div = (className, ...children) => element("div", className, ...chil
 /** @param {string} className @param {Child[]} children */
 export const span = (className, ...children) => element("span", className, ...children);
 
+/** @param {string} tag @param {string} className @param {SVGElement[]} children */
+export function svgElement(tag, className, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  made.setAttribute("class", className);
+  made.append(...children);
+  return made;
+}
+
 /** @param {string} data @param {string} className */
 export function path(data, className) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  const made = svgElement("path", className);
   made.setAttribute("d", data);
-  made.setAttribute("class", className);
   return made;
 }
 
@@ -34,12 +41,15 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {string} id */
 export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @param {HTMLElement} target @param {(event: MouseEvent) => void} action */
+/**
+ * @template {Element} T
+ * @param {T} target @param {() => void} action
+ */
 export function onClick(target, action) {
   target.classList.add("clickable");
   target.addEventListener("click", (event) => {
     event.stopPropagation();
-    action(event);
+    action();
   });
   return target;
 }

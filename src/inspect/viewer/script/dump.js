@@ -38,7 +38,10 @@ export class Graph {
   }
 }
 
-/** The nodes whose lines of IR text differ, and how. A `Const` has no line. @param {Graph} before @param {Graph} after */
+/**
+ * The nodes whose lines of IR text differ, and how. A `Const` has no line.
+ * @param {Graph} before @param {Graph} after
+ */
 function compare(before, after) {
   /** @type {Map<number, "added" | "removed" | "changed">} */
   const changes = new Map();

@@ -46,9 +46,9 @@ watch((changed) => {
   if (changed("choice", "steps")) openedNodes.clear();
   if (changed("view", "phase", "differences") || (sea && changed("choice", "steps", "states"))) {
     const anchored = redraw(targets());
-    if (!anchored || changed("view", "steps", "states")) canvas.fit(SMALLEST_OPENING_SCALE[state.view]);
+    if (!anchored || changed("view", "steps", "states")) canvas.start(SMALLEST_OPENING_SCALE[state.view]);
   }
-  if (changed("view", "phase", "choice", "steps", "states")) canvas.reveal(targets());
+  if (changed("view", "phase", "choice", "steps", "states")) canvas.reveal(targets(), changed("choice"));
   canvas.pinpoint([...links.nodes, ...matches.nodes]);
   canvas.paint();
 });

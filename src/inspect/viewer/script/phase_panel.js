@@ -2,6 +2,7 @@
 
 import { byId, counted, div, onClick, span, titled } from "./dom.js";
 import { phases } from "./dump.js";
+import { hasMatch } from "./search.js";
 import { state, update, watch } from "./state.js";
 
 const CHANGE_SIGNS = { added: "+", removed: "−", changed: "~" };
@@ -19,6 +20,13 @@ const phaseRows = phases.map(({ name, summary, index, graph, changes }) => {
   return onClick(titled(row, `${name}: ${summary}\n${size} after it`), () => update({ phase: index }));
 });
 byId("phases").append(...phaseRows);
+
+watch((changed) => {
+  if (!changed("query")) return;
+  const graphs = new Set(state.query ? phases.map((phase) => phase.graph) : []);
+  const matching = new Set([...graphs].filter(hasMatch));
+  for (const { index, graph } of phases) phaseRows[index].classList.toggle("match", matching.has(graph));
+});
 
 watch((changed) => {
   if (!changed("phase")) return;

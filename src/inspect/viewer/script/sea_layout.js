@@ -53,7 +53,10 @@ function assignRanks(cells, arcs) {
 /** @param {Rect} rect */
 const middleOf = (rect) => rect.x + rect.width / 2;
 
-/** Moves the cells of a rank as near to where their ties pull them as they fit. @param {Cell[]} row @param {(cell: Cell) => Tie[]} tiesOf @param {boolean} reorder */
+/**
+ * Moves the cells of a rank as near to where their ties pull them as they fit.
+ * @param {Cell[]} row @param {(cell: Cell) => Tie[]} tiesOf @param {boolean} reorder
+ */
 function settle(row, tiesOf, reorder) {
   const wishes = row.map((cell) => {
     const ties = tiesOf(cell);
@@ -133,7 +136,7 @@ export function layOutSea(sizes, arcs) {
       cell.x -= left;
       cell.y = y + height - cell.height;
     }
-    y += height + RANK_GAP + Math.min(60, 2 * row.length);
+    y += height + RANK_GAP + Math.min(90, 3 * row.length);
   }
 
   /** For each arc, pairs of points from its input to its user. It curves within a pair, and is straight between two. */

@@ -12,7 +12,7 @@ import { badges, badgesOf, changeOf, nodeMarks, payloadText, typeText, withoutPa
 
 const MOST_NODES = 150;
 /** A node with more users than this brings them in only if it is chosen or opened. */
-const MOST_USERS = 8;
+const MOST_USERS = 4;
 const WIDEST_LABEL = 34;
 
 /** The nodes to start from. For one that this phase does not have, those are its neighbours from when it was there. */
@@ -48,7 +48,10 @@ function neighbourhood(opened) {
   return { nodes: [...distances.keys()].sort((a, b) => a - b).map((id) => known(graph.nodes, id)), cut };
 }
 
-/** Whether an input comes round a loop: the last one of a `Loop` or of its phi. @param {IrNode} node @param {number} at */
+/**
+ * Whether an input comes round a loop: the last one of a `Loop` or of its phi.
+ * @param {IrNode} node @param {number} at
+ */
 function comesRound(node, at) {
   const owner = node.op === "Phi" ? currentPhase().graph.nodes.get(node.inputs[0]?.node) : node;
   return owner?.op === "Loop" && (at === node.inputs.length - 1 || node.inputs[at].role === "state");
@@ -97,7 +100,11 @@ function constantCard(node) {
   return { node, width: textWidth(Math.min(label.length, WIDEST_LABEL)) + 16, height: ROW_HEIGHT + 2, draw };
 }
 
-/** @param {Set<number>} opened nodes whose neighbours are all wanted @param {(id: number) => void} open @returns {Picture} */
+/**
+ * @param {Set<number>} opened nodes whose neighbours are all wanted
+ * @param {(id: number) => void} open
+ * @returns {Picture}
+ */
 export function seaPicture(opened, open) {
   const { graph } = currentPhase();
   const { nodes, cut } = neighbourhood(opened);
@@ -123,8 +130,16 @@ export function seaPicture(opened, open) {
     return { x, y, width, height, layer: "boxes", tone: "cool", draw, marks: () => nodeMarks(node.id) };
   });
   for (const [index, { from, to, role }] of arcs.entries()) {
-    const marks = () => (links.node === cards[from].node.id || links.node === cards[to].node.id ? "chosen" : "");
-    shapes.push(edgeShape(layout.curves[index], curvedOutline(layout.curves[index]), `role ${role}`, marks));
+    const curve = layout.curves[index];
+    shapes.push(
+      edgeShape(
+        curve,
+        curvedOutline(curve),
+        `role ${role}`,
+        [cards[from].node.id, cards[to].node.id],
+        () => links.node,
+      ),
+    );
   }
   const notices = [
     links.nodes.size === 0 &&

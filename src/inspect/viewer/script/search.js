@@ -1,10 +1,16 @@
 // Finds nodes of the current phase, and lines of assembly.
 
+import { known } from "./collections.js";
 import { codeLines } from "./dump.js";
 import { currentPhase, state, update, watch } from "./state.js";
 
+/** The parts of a node's line that words do not match, so that `7` finds the constant and `state` the op. */
+const IDS_AND_POSITION = /(?<=^| )(\w+=)?[%b]\d+\b| @[\d:]+$/g;
+
 /** @type {{ all: Choice[], nodes: Set<number>, lines: Set<number> }} */
-export let matches = { all: [], nodes: new Set(), lines: new Set() };
+const NO_MATCHES = { all: [], nodes: new Set(), lines: new Set() };
+
+export let matches = NO_MATCHES;
 
 /** Whether a text has every word of a query, in any case. @param {string} query */
 export function matcherOf(query) {
@@ -15,24 +21,27 @@ export function matcherOf(query) {
   };
 }
 
-/** @param {string} query */
-function find(query) {
-  const { graph } = currentPhase();
-  /** @type {Set<number>} */
-  const nodes = new Set();
-  /** @type {Set<number>} */
-  const lines = new Set();
+/** `%7` and `b7` are only ids, and `7` is an id or a word. @param {string} query */
+function parseQuery(query) {
   const [, sign, digits] = /^([%b]?)(\d+)$/.exec(query) ?? [];
-  if (graph.nodes.has(Number(digits))) nodes.add(Number(digits));
-  if (query && !sign) {
-    const fits = matcherOf(query);
-    const scheduled = [...graph.blocks.values()].flatMap((block) => block.nodes);
-    for (const id of new Set([...scheduled, ...graph.nodes.keys()])) {
-      const node = graph.nodes.get(id);
-      if (node && fits(`${node.op}(${node.payload}) ${node.type} ${node.macro ? "macro" : ""}`)) nodes.add(id);
-    }
-    for (const [index, line] of codeLines.entries()) if (fits(line.text)) lines.add(index);
-  }
+  const fits = query && !sign ? matcherOf(query) : () => false;
+  /** @param {IrNode} node */
+  const fitsNode = ({ id, text, type, macro }) =>
+    id === Number(digits) || fits(`${text.replace(IDS_AND_POSITION, "")} ${type} ${macro ? "macro" : ""}`);
+  return { fits, fitsNode };
+}
+
+/** Whether the query matches a node of a graph. @param {import("./dump.js").Graph} graph */
+export const hasMatch = (graph) => [...graph.nodes.values()].some(parseQuery(state.query.trim()).fitsNode);
+
+/** Nodes come in scheduled order, then the lines. @param {string} query */
+function find(query) {
+  if (!query) return NO_MATCHES;
+  const { graph } = currentPhase();
+  const { fits, fitsNode } = parseQuery(query);
+  const scheduled = [...graph.blocks.values()].flatMap((block) => block.nodes);
+  const nodes = new Set([...scheduled, ...graph.nodes.keys()].filter((id) => fitsNode(known(graph.nodes, id))));
+  const lines = new Set([...codeLines.keys()].filter((index) => fits(codeLines[index].text)));
   return { all: [...[...nodes].map((node) => ({ node })), ...[...lines].map((line) => ({ line }))], nodes, lines };
 }
 

@@ -56,7 +56,10 @@ export const currentPhase = () => phases[state.phase];
 /** @type {Watcher[]} */
 const watchers = [];
 
-/** Calls `watcher` now, and after each update. Watchers run in the order in which they came. @param {Watcher} watcher */
+/**
+ * Calls `watcher` now, and after each update. Watchers run in the order in which they came.
+ * @param {Watcher} watcher
+ */
 export function watch(watcher) {
   watchers.push(watcher);
   watcher(() => true);

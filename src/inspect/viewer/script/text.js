@@ -47,7 +47,10 @@ export function nodeLine(node) {
   return line;
 }
 
-/** The words that follow a node: whether it is a macro node, and what has been decided about it. @param {IrNode} node */
+/**
+ * The words that follow a node: whether it is a macro node, and what has been decided about it.
+ * @param {IrNode} node
+ */
 export function badgesOf(node) {
   const soFar = decisionsOn.get(node.id)?.filter((decision) => decision.phase.index <= state.phase);
   const decided = new Map(soFar?.map((decision) => [decision.what, decisionText(decision)]));
@@ -98,8 +101,8 @@ export function decisionCard(decision) {
   const about = decision.subject ? withoutPackages(decision.subject) : positionText(decision.position);
   const card = div(
     "decision",
-    div("row", verdict(decision), span("line", about), span("aside", decision.phase.name)),
-    div("reason", decision.reason),
+    div("row", verdict(decision), span("line", about)),
+    div("reason", `${decision.reason} · ${decision.phase.name}`),
   );
   titled(card, `${decisionText(decision)}\nat ${positionText(decision.position)}`);
   return onClick(card, () => chooseDecision(decision));
