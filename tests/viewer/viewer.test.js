@@ -55,6 +55,21 @@ test("it opens on the blocks of the last phase", () =>
     assert.equal(await page.locator("#failure").isVisible(), false);
   }));
 
+test("a slow path is cold even in a hot loop", () => {
+  const source = `class Slow {
+    static Object last;
+    static void fill(int n) {
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) last = new Object();
+    }
+  }`;
+  const url = compilePage(written("Slow.java", source), "--method", "Slow::fill");
+  return visit(browser, `${url}#query=CallHelper`, async (page) => {
+    await page.keyboard.press("n");
+    const [, block] = (await textOf(page, "#details")).match(/blockb(\d+) ×[^,]*, in loop/) ?? assert.fail();
+    assert.equal(await page.locator(`#rows .cold[data-node="${block}"]`).count(), 1);
+  });
+});
+
 test("phases count their differences as the diff does", () =>
   visit(browser, sample, async (page) => {
     const diff = seaway("compile", ...SAMPLE, "--emit", "diff");

@@ -13,9 +13,10 @@ const MOST_COLUMNS = 72;
 const FREQUENCY_COLUMNS = 8;
 const CORNER_RADIUS = 6;
 
-/** By how often a block runs for each run of the method. @param {number} frequency */
-function heatOf(frequency) {
-  if (frequency < 0.01) return "cold";
+/** By how often a block runs. A rare path is cold even in a hot loop. @param {Block} block */
+function heatOf({ frequency, loop }) {
+  const header = currentPhase().graph.blocks.get(loop ?? -1);
+  if (frequency < 0.01 * Math.max(1, header?.frequency ?? 1)) return "cold";
   if (frequency < 0.4) return "cool";
   return frequency <= 1.5 ? "warm" : "hot";
 }
@@ -78,7 +79,7 @@ export function blockPicture() {
   /** @type {Map<number, Rect>} */
   const places = new Map();
   for (const { block, x, y, width, height } of layout.boxes.values()) {
-    const heat = heatOf(block.frequency);
+    const heat = heatOf(block);
     shapes.push({
       x,
       y,
@@ -102,7 +103,7 @@ export function blockPicture() {
   }
   const chosenBlock = () => graph.nodes.get(links.node ?? -1)?.block;
   for (const { from, to, back, points } of layout.routes) {
-    const heat = heatOf(Math.min(from.block.frequency, to.block.frequency));
+    const heat = heatOf(from.block.frequency < to.block.frequency ? from.block : to.block);
 
     shapes.push(
       edgeShape(
