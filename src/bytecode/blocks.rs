@@ -4,6 +4,7 @@ use bitvec::bitvec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::coverage::Coverage;
 use super::{Arithmetic, DecodeError, Instruction, decode, instructions};
 use crate::host::{Bailout, Code, JavaKind};
 
@@ -11,6 +12,10 @@ use crate::host::{Bailout, Code, JavaKind};
 pub const MAX_BLOCKS: usize = 100_000;
 /// The most edges between them, those to handlers included.
 pub const MAX_EDGES: usize = 1_000_000;
+
+pub(super) fn check_edges(count: usize) -> Result<(), Bailout> {
+    if count > MAX_EDGES { Err(Bailout::Limit { what: "edges between blocks", limit: MAX_EDGES }) } else { Ok(()) }
+}
 
 /// A run of instructions that is entered only at its first, and is covered by the same handlers throughout.
 #[derive(Clone, Debug)]
@@ -21,7 +26,8 @@ pub struct Block {
     pub end: u32,
     /// The indices of the blocks that it goes on to, by rising bci.
     pub successors: SmallVec<[u32; 2]>,
-    /// In the order of the search: the pool index of the class caught (0 for any), and the handler's block.
+    /// In the order of the search: the pool index of the class caught (0 for any), and the handler's block. A
+    /// handler that an earlier one hides is left out.
     pub handlers: SmallVec<[(u16, u32); 1]>,
     /// Whether any of its instructions [`Instruction::can_throw`].
     pub can_throw: bool,
@@ -78,6 +84,7 @@ pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
         }
     }
 
+    let coverage = Coverage::new(code)?;
     let mut keys = vec![(0, Subroutines::new())];
     let mut numbers: FxHashMap<_, _> = [(keys[0].clone(), 0)].into_iter().collect();
     let (mut blocks, mut edges) = (Vec::new(), 0);
@@ -95,20 +102,13 @@ pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
             })
         };
 
-        let mut handlers = SmallVec::new();
-        for handler in code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&start)) {
-            handlers.push((handler.class_index, block_at(handler.target, &subroutines)));
-            if handler.class_index == 0 {
-                break;
-            }
-        }
+        let handlers: SmallVec<_> =
+            coverage.at(start).iter().map(|&(class, target)| (class, block_at(target, &subroutines))).collect();
         let in_subroutine = !subroutines.is_empty();
         let (targets, subroutines) = targets_of(code, last, end, subroutines)?;
         let successors = targets.iter().map(|&bci| block_at(bci, &subroutines)).collect();
         edges += targets.len() + handlers.len();
-        if edges > MAX_EDGES {
-            return Err(Bailout::Limit { what: "edges between blocks", limit: MAX_EDGES });
-        }
+        check_edges(edges)?;
         blocks.push(Block { start, end, successors, handlers, can_throw, in_subroutine });
         if keys.len() > MAX_BLOCKS {
             return Err(Bailout::Limit { what: "blocks", limit: MAX_BLOCKS });

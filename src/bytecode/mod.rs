@@ -1,6 +1,7 @@
 //! JVM instructions, their basic blocks, and the liveness of locals. This layer knows no class files.
 
 mod blocks;
+mod coverage;
 mod decode;
 mod instruction;
 mod liveness;
