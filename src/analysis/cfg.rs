@@ -4,6 +4,7 @@ use std::ops::{Index, Range};
 
 use smallvec::SmallVec;
 
+use super::Forest;
 use crate::ir::{Flags, Graph, NodeId, Op};
 
 /// The chance that a call with an exception edge takes it.
@@ -43,6 +44,8 @@ pub struct Block {
     pub dominator: BlockId,
     /// The header of the innermost loop around it, which may be itself.
     pub loop_header: Option<BlockId>,
+    /// How many loops it is in.
+    pub loop_depth: u32,
     /// How often it runs for each run of the entry.
     pub frequency: f64,
     /// The chance that its predecessor goes to it.
@@ -144,6 +147,12 @@ impl Cfg {
         (header.0..self[header].loop_end).map(BlockId)
     }
 
+    /// The blocks after `header` in its loop, where an inner loop is only its header. The entry stands for the method.
+    pub fn own_blocks(&self, header: BlockId) -> impl Iterator<Item = BlockId> + '_ {
+        let within = move |next: u32| (next < self[header].loop_end).then_some(BlockId(next));
+        std::iter::successors(within(header.0 + 1), move |&block| within(self[block].loop_end.max(block.0 + 1)))
+    }
+
     /// The predecessors of `block` without its back edge.
     pub fn forward_predecessors(&self, block: BlockId) -> &[BlockId] {
         let predecessors = &self[block].predecessors;
@@ -199,23 +208,24 @@ impl Cfg {
 
     /// Inner loops first, each loop's trip count follows from how much of its header's flow comes back.
     fn estimate_frequencies(&mut self) {
+        let times = |a: f64, b: f64| (a * b).clamp(MAX_FREQUENCY.recip(), MAX_FREQUENCY);
+        // Each block hangs under the header of the loop around it, with its runs for each run of that header.
+        let mut nest = Forest::new(self.blocks.len(), 1.0, times);
+        let mut links = vec![(BlockId::ENTRY, 1.0); self.blocks.len()];
         let mut trips = vec![1.0; self.blocks.len()];
-        for header in self.blocks().rev() {
-            let is_loop = self.is_loop_header(header);
-            if !is_loop && header != BlockId::ENTRY {
-                continue;
+        for header in self.blocks().rev().filter(|&block| self.is_loop_header(block) || block == BlockId::ENTRY) {
+            for block in self.own_blocks(header) {
+                let inflow: f64 = self.forward_predecessors(block).iter().map(|path| nest.root(path.index()).1).sum();
+                let runs = times(inflow * self[block].chance, trips[block.index()]);
+                nest.link(block.index(), header.index(), runs);
+                links[block.index()] = (header, runs);
             }
-            self.blocks[header.index()].frequency = 1.0;
-            for block in (header.0 + 1..if is_loop { self[header].loop_end } else { trips.len() as u32 }).map(BlockId) {
-                let inflow: f64 =
-                    self.forward_predecessors(block).iter().map(|&predecessor| self[predecessor].frequency).sum();
-                let frequency = inflow * self[block].chance * trips[block.index()];
-                self.blocks[block.index()].frequency = frequency.clamp(MAX_FREQUENCY.recip(), MAX_FREQUENCY);
+            if let Some(latch) = self[header].predecessors.get(1) {
+                trips[header.index()] = (1.0 - nest.root(latch.index()).1).max(MAX_TRIPS.recip()).recip();
             }
-            if is_loop {
-                trips[header.index()] =
-                    (1.0 - self[self[header].predecessors[1]].frequency).max(MAX_TRIPS.recip()).recip();
-            }
+        }
+        for (block, (header, runs)) in links.into_iter().enumerate() {
+            self.blocks[block].frequency = times(self[header].frequency, runs);
         }
     }
 }
@@ -252,6 +262,7 @@ fn discover(graph: &Graph, numbers: &mut [u32]) -> Result<Vec<Block>, &'static s
             successors: next.iter().enumerate().map(number).collect(),
             dominator: BlockId::ENTRY,
             loop_header: None,
+            loop_depth: 0,
             frequency: 1.0,
             chance,
             loop_end: 0,
@@ -290,7 +301,7 @@ fn chance_of(graph: &Graph, tail: NodeId, way: usize) -> f64 {
 /// Sets each block's innermost loop, and returns the loop around each header's.
 fn find_loops(graph: &Graph, blocks: &mut [Block]) -> Result<Vec<Option<BlockId>>, &'static str> {
     let mut parents = vec![None; blocks.len()];
-    let mut pending = Vec::new();
+    let (mut nest, mut pending) = (Forest::unweighted(blocks.len()), Vec::new());
     for header in (0..blocks.len() as u32).rev().map(BlockId) {
         if graph.op(blocks[header.index()].head) != Op::Loop {
             continue;
@@ -307,9 +318,10 @@ fn find_loops(graph: &Graph, blocks: &mut [Block]) -> Result<Vec<Option<BlockId>
                 pending.extend_from_slice(&entry.predecessors);
                 continue;
             };
-            let outermost = std::iter::successors(Some(inner), |inner| parents[inner.index()]).last().unwrap_or(inner);
+            let outermost = BlockId(nest.root(inner.index()).0 as u32);
             if outermost != header {
                 parents[outermost.index()] = Some(header);
+                nest.link(outermost.index(), header.index(), ());
                 pending.push(blocks[outermost.index()].predecessors[0]);
             }
         }
@@ -317,7 +329,8 @@ fn find_loops(graph: &Graph, blocks: &mut [Block]) -> Result<Vec<Option<BlockId>
     Ok(parents)
 }
 
-/// Orders the blocks so that each follows its forward predecessors and no loop is interrupted. Sets `loop_end`.
+/// Orders the blocks so that each follows its forward predecessors and no loop is interrupted. Sets `loop_end`
+/// and `loop_depth`.
 fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockId>, &'static str> {
     let is_header = |blocks: &[Block], block: BlockId| blocks[block.index()].loop_header == Some(block);
     let mut waiting: Vec<_> = (0..)
@@ -340,6 +353,7 @@ fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockI
         if is_header(blocks, block) {
             open.push(block);
         }
+        blocks[block.index()].loop_depth = open.len() as u32 - 1;
         let mut successors = blocks[block.index()].successors.clone();
         successors.reverse();
         successors.sort_by(|a, b| blocks[a.index()].chance.total_cmp(&blocks[b.index()].chance));

@@ -68,12 +68,15 @@ impl MemoryEffects {
             effects.writes[position] = (written, *rest);
         }
 
+        let mut in_loop = vec![0; in_block.len()];
+        for header in cfg.blocks().rev().filter(|&block| cfg.is_loop_header(block)) {
+            let members = cfg.own_blocks(header).map(|member| in_block[member.index()] | in_loop[member.index()]);
+            in_loop[header.index()] = members.fold(in_block[header.index()], |written, more| written | more);
+        }
+
         let mut visited_for = vec![BlockId::ENTRY; in_block.len()];
         for block in cfg.blocks() {
-            let mut written = 0;
-            if cfg.is_loop_header(block) {
-                written = cfg.loop_blocks(block).fold(0, |written, member| written | in_block[member.index()]);
-            }
+            let mut written = in_loop[block.index()];
             for &predecessor in cfg.forward_predecessors(block) {
                 let mut between = predecessor;
                 while between != cfg[block].dominator

@@ -10,6 +10,8 @@ use crate::ir::{Flags, Graph, Location, NodeId, Op};
 
 /// A load that is used further than this many dominators below its inputs is not moved towards its uses.
 const MAX_SINKING: usize = 64;
+/// The most loops that a node is moved out of.
+const MAX_HOISTING: usize = 32;
 
 /// The nodes of each block, in the order in which they run. Nodes that nothing needs have no place.
 pub struct Schedule {
@@ -171,7 +173,8 @@ impl Scheduler<'_> {
                 .unwrap_or(latest);
         }
         let mut best = latest;
-        while let Some(header) = cfg[latest].loop_header.filter(|&header| header > earliest) {
+        for _ in 0..MAX_HOISTING {
+            let Some(header) = cfg[latest].loop_header.filter(|&header| header > earliest) else { break };
             latest = cfg[header].dominator;
             if cfg[latest].frequency < cfg[best].frequency {
                 best = latest;

@@ -1,6 +1,6 @@
 //! Bounds the time that a loop can keep the VM waiting.
 
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Forest};
 use crate::ir::{Builder, Op};
 use crate::report::{Report, Site};
 
@@ -15,16 +15,18 @@ pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), Strin
         .blocks()
         .map(|block| cfg.fixed_nodes(block).iter().any(|&node| b.graph.guaranteed_safepoint(node)))
         .collect();
-    let mut has_polled = polls.clone();
+    // A block's path to its root says whether every way from that header to the block's end polls.
+    let mut has_polled = Forest::new(polls.len(), false, |inner, outer| inner || outer);
     // Inner loops come first, so that their polls count for the loops around them.
     for header in cfg.blocks().rev().filter(|&block| cfg.is_loop_header(block)) {
-        for block in cfg.loop_blocks(header) {
-            let on_every_path = || cfg.forward_predecessors(block).iter().all(|path| has_polled[path.index()]);
-            has_polled[block.index()] = polls[block.index()] || block != header && on_every_path();
+        for block in cfg.own_blocks(header) {
+            let on_every_path = cfg.forward_predecessors(block).iter().all(|path| has_polled.root(path.index()).1);
+            has_polled.link(block.index(), header.index(), polls[block.index()] || on_every_path);
         }
+        let always_polls = polls[header.index()] || has_polled.root(cfg[header].predecessors[1].index()).1;
         let node = cfg[header].head;
         b.graph.position = b.graph.position_of(node);
-        if has_polled[cfg[header].predecessors[1].index()] && b.graph.spend_fuel("no poll", node) {
+        if always_polls && b.graph.spend_fuel("no poll", node) {
             report.decide(Site::of(b.graph, node), "no poll", "every path round the loop has a guaranteed safepoint");
             continue;
         }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::check_frame_slots;
 use super::monitors::{Monitors, check_monitors};
+use crate::analysis::Forest;
 use crate::bytecode::{Block, Liveness, Locals, MAX_BLOCKS, find_blocks};
 use crate::host::{Bailout, Code, JavaKind};
 
@@ -70,10 +71,10 @@ impl Flow {
         };
         flow.sort(entry);
         // An OSR entry in an inner loop would pass for the header of the loops around it.
-        if osr_bci.is_some() || !flow.find_loops(code) {
+        if osr_bci.is_some() || !flow.find_loops() {
             let entry = flow.give_loops_one_entry()?;
             flow.sort(entry);
-            assert!(flow.find_loops(code), "copying blocks leaves every loop with one entry");
+            assert!(flow.find_loops(), "copying blocks leaves every loop with one entry");
         }
         Ok(flow)
     }
@@ -116,7 +117,7 @@ impl Flow {
     }
 
     /// Marks the loop headers. Gives `false` if a loop has a second entry.
-    fn find_loops(&mut self, code: &Code) -> bool {
+    fn find_loops(&mut self) -> bool {
         let mut ranks = vec![0; self.blocks.len()];
         self.order.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
         self.blocks.iter_mut().for_each(|block| block.loop_writes = None);
@@ -124,21 +125,25 @@ impl Flow {
             return true;
         }
         let predecessors = self.predecessors(&self.order);
-        let mut member_of = vec![usize::MAX; self.blocks.len()];
-        for &header in &self.order {
+        // Inner loops come first, and then count as their headers.
+        let mut nest = Forest::unweighted(self.blocks.len());
+        for &header in self.order.iter().rev() {
             let mut pending: Vec<_> =
                 predecessors[header].iter().copied().filter(|&latch| ranks[latch] >= ranks[header]).collect();
             if pending.is_empty() {
                 continue;
             }
-            let mut writes = Locals::none(code);
+            let mut writes = self.liveness.written(self.blocks[header].source).clone();
             while let Some(member) = pending.pop() {
+                let (member, ()) = nest.root(member);
                 if ranks[member] < ranks[header] {
                     return false;
                 }
-                if std::mem::replace(&mut member_of[member], header) != header {
-                    writes.add(self.liveness.written(self.blocks[member].source));
-                    pending.extend(predecessors[member].iter().filter(|_| member != header));
+                if member != header {
+                    nest.link(member, header, ());
+                    let FlowBlock { source, loop_writes, .. } = &self.blocks[member];
+                    writes.add(loop_writes.as_ref().unwrap_or(self.liveness.written(*source)));
+                    pending.extend_from_slice(&predecessors[member]);
                 }
             }
             self.blocks[header].loop_writes = Some(writes);

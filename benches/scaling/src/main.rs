@@ -22,7 +22,9 @@ static HEAP: PeakAlloc = PeakAlloc;
 /// The most that ten times the size may cost.
 const BOUND: f64 = 15.0;
 /// Each phase counts with its fastest run, which is the one that other processes disturbed least.
-const RUNS: usize = 5;
+const RUNS: usize = 3;
+/// A size is the mean of methods spread over an octave, in percent, since a vector's memory grows in doublings.
+const SPREAD: [usize; 3] = [60, 80, 100];
 
 /// What one compilation costs.
 struct Cost {
@@ -72,19 +74,21 @@ fn measure(library: &Source, shape: &Shape, parts: usize) -> Result<Cost, Bailou
 }
 
 /// Prints a figure at each size and its growth from each size to the next, and gives the largest growth.
-fn row(name: &str, costs: &[Cost], figure: impl Fn(&Cost) -> f64) -> f64 {
-    let figures: Vec<_> = costs.iter().map(figure).collect();
+fn row(name: &str, costs: &[Vec<Cost>], figure: impl Fn(&Cost) -> f64) -> f64 {
+    let figures: Vec<_> = costs.iter().map(|size| size.iter().map(&figure).sum::<f64>() / size.len() as f64).collect();
     let growth = figures.windows(2).map(|pair| pair[1] / pair[0]);
-    let cells = figures.iter().map(|figure| format!("{figure:10.2}")).chain(growth.clone().map(|by| format!("{by:7.1}x")));
+    let cells =
+        figures.iter().map(|figure| format!("{figure:10.2}")).chain(growth.clone().map(|by| format!("{by:7.1}x")));
     println!("  {name:40}{}", cells.collect::<String>());
     growth.fold(0.0, f64::max)
 }
 
 fn is_within_bound(library: &Source, shape: &Shape) -> Result<bool, Bailout> {
-    let sizes = [100, 10, 1].iter().map(|fraction| measure(library, shape, shape.most_parts / fraction));
-    let costs = sizes.collect::<Result<Vec<_>, _>>()?;
+    let size = |fraction| SPREAD.iter().map(move |percent| shape.most_parts * percent / 100 / fraction);
+    let costs = [100, 10, 1].map(|fraction| size(fraction).map(|parts| measure(library, shape, parts)).collect());
+    let costs: Vec<Vec<_>> = costs.into_iter().collect::<Result<_, _>>()?;
     row("bytecode, kB", &costs, |cost| cost.bytecode_bytes as f64 / 1e3);
-    for (index, (phase, _)) in costs[0].phases.iter().enumerate() {
+    for (index, (phase, _)) in costs[0][0].phases.iter().enumerate() {
         row(phase, &costs, |cost| cost.phases[index].1);
     }
     let time = row("all phases, ms", &costs, Cost::time);

@@ -95,7 +95,7 @@ fn nested_handlers(parts: usize) -> String {
 }
 
 fn switch(parts: usize) -> String {
-    let keys: String = (0..parts).map(|i| format!("{} case{i} ", i * i)).collect();
+    let keys: String = (0..parts).map(|i| format!("{} case{i} ", 1000 * i)).collect();
     let cases = each(parts, |i| format!("case{i}: iload_1, sipush {i}, imul, istore_0, goto done"));
     format!("iload_0, lookupswitch {keys} default done, {cases}, done: iinc 0 1")
 }

@@ -11,6 +11,9 @@ use crate::host::{Reg, RegSet};
 const COLD_RATIO: f64 = 8.0;
 /// With calls in fewer than this share of its trips, a loop keeps values in registers that it never uses.
 const RARE_CALLS: f64 = 0.05;
+/// A loop that is nested deeper than this is judged by its first blocks, which keeps the work linear.
+const FULLY_SURVEYED_DEPTH: u32 = 16;
+const SAMPLED_BLOCKS: usize = 64;
 
 impl Walk<'_> {
     pub(super) fn enter_block(&mut self) {
@@ -85,7 +88,10 @@ impl Walk<'_> {
     /// Leaves the values that deserve a register throughout the loop, as far as its own values leave room.
     fn keep_most_used(&self, values: &mut Vec<(VReg, VReg)>, is_in_register: impl Fn(VReg) -> bool) {
         let (lir, cfg, liveness, header) = (self.lir, self.cfg, self.liveness, self.block);
-        let (body, trips) = (self.loop_positions(header), cfg[header].frequency);
+        let most_blocks = if cfg[header].loop_depth > FULLY_SURVEYED_DEPTH { SAMPLED_BLOCKS } else { usize::MAX };
+        let surveyed = || cfg.loop_blocks(header).take(most_blocks);
+        let end = lir.block(surveyed().last().unwrap_or(header)).insts.end as u32;
+        let (body, trips) = (self.loop_positions(header).start..end, cfg[header].frequency);
         let weight = |value: VReg, is_phi: bool| {
             let uses = liveness.uses.of(value.index());
             let inside = uses[uses.partition_point(|&at| at < body.start)..].iter().take_while(|&&at| at < body.end);
@@ -98,9 +104,9 @@ impl Walk<'_> {
         weighted.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (class, registers) in [RegSet::GENERAL, RegSet::VECTOR].into_iter().enumerate() {
             let of_class = || weighted.iter().filter(|&&(_, value, _)| class_of(lir, value) == class);
-            let warm = cfg.loop_blocks(header).filter(|&block| cfg[block].frequency * COLD_RATIO >= trips);
+            let warm = surveyed().filter(|&block| cfg[block].frequency * COLD_RATIO >= trips);
             let pressure = warm.map(|block| liveness.pressure[block.index()][class] as usize).max().unwrap_or(0);
-            let calls: f64 = cfg.loop_blocks(header).map(|block| liveness.calls[block.index()][class]).sum();
+            let calls: f64 = surveyed().map(|block| liveness.calls[block.index()][class]).sum();
             let count = (self.allocatable & registers).size();
             let room = count.saturating_sub(pressure.saturating_sub(of_class().count()) + 1).max(count / 3);
             // After each call, a value has to be loaded again to be in its register at the header.
