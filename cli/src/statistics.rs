@@ -12,7 +12,8 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::Options;
 
-/// The file, if one was asked for. It is made before the work, so that a wrong path costs nothing.
+/// The file, if one was asked for. It is made before the work, so that a wrong path costs nothing. If the work
+/// fails, it gets zeros.
 pub struct StatisticsFile<'a>(Option<(File, &'a Path)>);
 
 pub fn cannot_write(path: &Path) -> String {
@@ -30,11 +31,11 @@ impl<'a> StatisticsFile<'a> {
 
     /// Writes the totals, and each method that was not compiled with its reason.
     pub fn write(
-        self,
+        mut self,
         totals: &Statistics,
         bailouts: impl Iterator<Item = (impl Display, impl Display)>,
     ) -> Result<()> {
-        let Some((mut file, path)) = self.0 else { return Ok(()) };
+        let Some((mut file, path)) = self.0.take() else { return Ok(()) };
         let milliseconds = |time: Duration| json!(time.as_micros() as f64 / 1e3);
         let bailouts =
             bailouts.map(|(method, reason)| json!({"method": method.to_string(), "reason": reason.to_string()}));
@@ -48,5 +49,14 @@ impl<'a> StatisticsFile<'a> {
             "decisions": Map::from_iter(totals.decisions.iter().map(|&(what, count)| (what.into(), count.into()))),
         });
         file.write_all(format!("{statistics:#}\n").as_bytes()).with_context(|| cannot_write(path))
+    }
+}
+
+impl Drop for StatisticsFile<'_> {
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            // The error that has ended the work is the one to report.
+            let _ = Self(self.0.take()).write(&Statistics::default(), std::iter::empty::<(&str, &str)>());
+        }
     }
 }

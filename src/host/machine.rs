@@ -263,4 +263,6 @@ pub struct Machine {
     pub implicit_check_limit: Option<u32>,
     /// Whether other threads can see the heap, so that volatile stores need a fence.
     pub is_multithreaded: bool,
+    /// The most machine code that the VM takes for one method.
+    pub max_code_bytes: usize,
 }

@@ -55,6 +55,10 @@ impl Recorder {
 
     /// Takes in the phase that has just run.
     pub fn observe(&mut self, phase: &'static str, compilation: &Compilation<'_>) {
+        if self.phases.first().is_some_and(|&(first, ..)| first == phase) {
+            // The compilation has started over.
+            *self = Self::new(self.request, &self.pipeline);
+        }
         self.decisions.extend_from_slice(&compilation.report.decisions[self.decisions.len()..]);
         self.phases.push((phase, compilation.graph.clone(), self.decisions.len()));
         self.code = compilation.code.clone().map(|code| (code, compilation.backend.origins.clone()));

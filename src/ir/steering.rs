@@ -24,11 +24,13 @@ pub(crate) struct Steering {
     pub seed: Option<u64>,
     pub fuel: u64,
     pub last_step: Option<Step>,
+    /// Off in the second try of a method that has passed a limit.
+    pub inlines: bool,
 }
 
 impl Default for Steering {
     fn default() -> Self {
-        Self { seed: None, fuel: u64::MAX, last_step: None }
+        Self { seed: None, fuel: u64::MAX, last_step: None, inlines: true }
     }
 }
 

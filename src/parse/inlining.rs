@@ -55,6 +55,7 @@ impl Parser<'_, '_> {
         let whim = graph.stress(("inlining", graph.capacity())).map(|mut random| random.u8(..5));
         match info.inlining {
             InlineHint::Never | InlineHint::Misleading => Err("the host forbids it"),
+            _ if !graph.steering.inlines => Err("with inlining, the method has passed a limit"),
             InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH && recursion <= MAX_FORCED_RECURSION => {
                 Ok("the host asks for it")
             }

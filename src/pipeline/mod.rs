@@ -14,11 +14,14 @@ use rustc_hash::FxBuildHasher;
 use crate::analysis::{Cfg, Schedule};
 use crate::codegen::Backend;
 use crate::host::{Bailout, CompiledMethod, Host, Request, Scope, World};
-use crate::ir::{self, Builder, Graph, Steering};
+use crate::ir::{self, Builder, Graph, NodeId, Steering};
 use crate::lowering::Lowering;
 use crate::opt;
 use crate::report::Report;
 use crate::text::unknown_name;
+
+/// The most nodes that the phases of one compilation make, removed ones included.
+pub const MAX_NODES: usize = 4 * crate::parse::MAX_NODES;
 
 /// One method on its way through the phases.
 pub struct Compilation<'a> {
@@ -43,7 +46,27 @@ impl Compilation<'_> {
         Builder::new(&mut self.graph, self.world)
     }
 
+    /// Runs the phases. If they pass a limit after inlining, they start over without it.
     fn run(&mut self, pipeline: &Pipeline, statistics: &mut Statistics, observer: Observer<'_>) -> Result<(), Bailout> {
+        let (is_new, steering) = (self.graph.successor(NodeId::START) == NodeId::NONE, self.graph.steering);
+        match self.run_once(pipeline, statistics, observer) {
+            Err(Bailout::Limit { what, .. }) if is_new && self.graph.scopes.len() > 1 => {
+                (self.graph, self.backend) = (Graph::new(self.graph.request), Backend::default());
+                self.graph.steering = Steering { inlines: false, ..steering };
+                *self.report = Report::default();
+                self.report.decide(self.graph.position, "retried", what);
+                self.run_once(pipeline, statistics, observer)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn run_once(
+        &mut self,
+        pipeline: &Pipeline,
+        statistics: &mut Statistics,
+        observer: Observer<'_>,
+    ) -> Result<(), Bailout> {
         for phase in &pipeline.phases {
             let _span = tracing::debug_span!("phase", name = phase.name).entered();
             let start = Instant::now();
@@ -52,6 +75,9 @@ impl Compilation<'_> {
             self.report.last_step =
                 self.report.last_step.or(self.graph.steering.last_step.map(|step| (phase.name, step)));
             outcome?;
+            if self.graph.capacity() > MAX_NODES {
+                return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES });
+            }
             // The back end reads the graph and no longer changes it.
             if self.verify && !self.backend.has_begun() {
                 self.check().map_err(|message| Bailout::Verification { phase: phase.name, message })?;
@@ -241,7 +267,8 @@ fn add_to<T: AddAssign>(totals: &mut Vec<(&'static str, T)>, name: &'static str,
     }
 }
 
-/// Sees a compilation after each phase, with the name of that phase.
+/// Sees a compilation after each phase, with the name of that phase. A compilation that is tried again with less
+/// optimization comes by its first phase again.
 pub type Observer<'o> = &'o mut dyn FnMut(&'static str, &Compilation<'_>);
 
 /// Compiles methods, one at a time. Use one for each thread.
@@ -293,8 +320,11 @@ impl Compiler {
         let inspection = options.inspector.as_ref().map(|inspector| (inspector, graph.clone()));
         let seed_for =
             |seed: u64| FxBuildHasher.hash_one((seed, &world.method(graph.request.method).name, graph.request.osr_bci));
-        graph.steering =
-            Steering { seed: options.stress.map(seed_for), fuel: options.fuel.unwrap_or(u64::MAX), last_step: None };
+        graph.steering = Steering {
+            seed: options.stress.map(seed_for),
+            fuel: options.fuel.unwrap_or(u64::MAX),
+            ..Steering::default()
+        };
         let (verify, backend) = (options.verify, Backend::default());
         let mut compilation = Compilation { graph, world, lowering, report, verify, code: None, backend };
         let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));

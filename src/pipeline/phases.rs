@@ -156,7 +156,11 @@ pub(super) const STANDARD: &[Phase] = &[
         needs: &["allocate_registers"],
         optional: false,
         run: |c| {
-            c.code = Some(c.backend.emit(&c.graph, c.world, c.lowering));
+            let (code, limit) = (c.backend.emit(&c.graph, c.world, c.lowering), c.lowering.machine().max_code_bytes);
+            if code.code.len() > limit {
+                return Err(Bailout::Limit { what: "bytes of code", limit });
+            }
+            c.code = Some(code);
             Ok(())
         },
     },

@@ -72,6 +72,7 @@ pub fn standard_machine(isa: Isa, encoding: Option<HeapEncoding>) -> Machine {
         compression: encoding.map(|encoding| Compression { base, shift: encoding.shift }),
         implicit_check_limit: None,
         is_multithreaded: false,
+        max_code_bytes: 16 << 20,
     }
 }
 

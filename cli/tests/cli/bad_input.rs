@@ -82,6 +82,15 @@ fn missing_things() {
 }
 
 #[test]
+fn statistics_are_written_although_the_work_fails() {
+    for command in ["run Gone", "compile Gone.jar"] {
+        let folder = Folder::new();
+        refuses(&folder, &format!("--stats s.json {command}"), "Gone");
+        assert_eq!(folder.json("s.json")["compiled"], 0);
+    }
+}
+
+#[test]
 fn broken_text() {
     let folder = Folder::new();
     folder.write("bad.ir", "\n\n!");

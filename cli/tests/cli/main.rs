@@ -6,6 +6,9 @@ mod compile;
 mod inspect;
 #[cfg(serves_hotspot)]
 mod java;
+mod limits;
+#[cfg(serves_hotspot)]
+mod odd_input;
 #[cfg(serves_hotspot)]
 mod profiling;
 mod run;

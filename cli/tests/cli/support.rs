@@ -96,6 +96,11 @@ impl Folder {
     }
 }
 
+/// Assembler text from one piece for each number below `count`.
+pub fn each(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| piece(index) + "\n").collect()
+}
+
 pub fn finish(command: &mut Command) -> Ended {
     let folder = Folder::new();
     let [stdout, stderr] = ["stdout", "stderr"].map(|name| File::create(folder.path(name)).unwrap());

@@ -53,6 +53,7 @@ pub fn machine(config: &Config, isa: Isa) -> Machine {
         compression: config.compresses_references.then_some(Compression { base, shift: config.reference_shift }),
         implicit_check_limit: config.has_implicit_null_checks.then_some(config.page_size as u32),
         is_multithreaded: true,
+        max_code_bytes: config.code_size_limit as usize,
     }
 }
 

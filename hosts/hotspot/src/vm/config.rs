@@ -148,6 +148,7 @@ config! {
     locking_mode: i32 = "LockingMode",
     lightweight_locking: i32 = "LockingMode::LM_LIGHTWEIGHT",
     avx_level: i32 = "UseAVX",
+    code_size_limit: i32 = "JVMCINMethodSizeLimit",
     unlocked_bit: i32 = "markWord::unlocked_value",
     monitor_bit: i32 = "markWord::monitor_value",
     lock_bits: i32 = "markWord::lock_mask_in_place",
