@@ -192,6 +192,9 @@ pub struct Run {
     /// When methods are compiled
     #[arg(long, default_value = "mixed")]
     pub mode: Mode,
+    /// Compile a method after this many calls, and a running loop after ten times as many iterations [default: 2000]
+    #[arg(long, value_name = "CALLS", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub compile_after: Option<u32>,
     /// Folders and jars, as for `java`; also spelled -cp
     #[arg(long, value_name = "PATH")]
     pub class_path: Option<OsString>,

@@ -24,6 +24,9 @@ pub fn run(arguments: Run, options: &Options) -> Result<ExitCode> {
         Mode::Interpret => seaway_embedded::Mode::Interpret,
         Mode::Compile => seaway_embedded::Mode::Compile,
     };
+    if let Some(calls) = arguments.compile_after {
+        vm.thresholds = seaway_embedded::Thresholds { calls, back_edges: 10 * calls };
+    }
     vm.max_heap = arguments.max_heap;
     vm.collect_every = arguments.collect_every;
     vm.compressed_references = !arguments.no_compressed_references;

@@ -1,0 +1,85 @@
+//! Narrows a fault down to options, methods, phases and one step of optimization.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::lab::Run;
+use crate::setup::{Host, Setup};
+
+/// More steps than any compilation of a generated method takes.
+const AMPLE_FUEL: u64 = 1 << 20;
+
+/// Runs the program with a setup, and says whether the fault showed.
+pub type Trial<'a> = &'a dyn Fn(&Setup) -> Result<(bool, Run)>;
+
+/// Drops the options that the fault does not need.
+pub fn simplify(mut setup: Setup, trial: Trial) -> Result<Setup> {
+    let mut kept = 0;
+    while let Some(simpler) = { setup.simpler().nth(kept) } {
+        if trial(&simpler)?.0 {
+            setup = simpler;
+        } else {
+            kept += 1;
+        }
+    }
+    Ok(setup)
+}
+
+/// The setup that compiles the fewest methods, and what the trials have shown, a line each.
+pub fn trace(mut setup: Setup, phases: &[String], trial: Trial) -> Result<(Setup, Vec<String>)> {
+    if setup.host == Host::Embedded && trial(&Setup::interpreter())?.0 {
+        return Ok((
+            Setup::interpreter(),
+            vec!["it needs no compiler: the interpreter or its library is wrong".into()],
+        ));
+    }
+    let run = trial(&setup)?.1;
+    let compiled = BTreeSet::from_iter(run.compilations().filter_map(|(method, _)| method.split('(').next()));
+    let mut needed = Vec::new();
+    for method in &compiled {
+        let only = setup.with(format!("--only {method}"));
+        if trial(&only)?.0 {
+            (setup, needed) = (only, vec![*method]);
+            break;
+        }
+    }
+    if needed.is_empty() {
+        for method in compiled {
+            let without = setup.with(format!("--exclude {method}"));
+            if trial(&without)?.0 { setup = without } else { needed.push(method) }
+        }
+    }
+    let mut lines = Vec::from_iter((!needed.is_empty()).then(|| format!("methods: {}", needed.join(", "))));
+
+    let mut cures = Vec::new();
+    for phase in phases {
+        if !trial(&setup.with(format!("--disable {phase}")))?.0 {
+            cures.push(phase.as_str());
+        }
+    }
+    lines.push(match cures.is_empty() {
+        true => "phases: it stays without any one optional phase".into(),
+        false => format!("phases: it goes with --disable {}", cures.join(" or ")),
+    });
+    lines.extend(bisect_fuel(&setup, trial)?);
+    Ok((setup, lines))
+}
+
+fn bisect_fuel(setup: &Setup, trial: Trial) -> Result<Vec<String>> {
+    let with = |fuel: u64| trial(&setup.with(format!("--fuel {fuel}")));
+    if with(0)?.0 {
+        return Ok(vec![
+            "step: it stays with --fuel 0, so look at parsing, lowering, the back end and the host".into(),
+        ]);
+    }
+    let (mut good, mut bad) = (0, AMPLE_FUEL);
+    while bad - good > 1 {
+        let middle = good.midpoint(bad);
+        if with(middle)?.0 { bad = middle } else { good = middle }
+    }
+    let run = with(bad)?.1;
+    let steps = BTreeSet::from_iter(run.log.lines().filter(|line| line.contains(" ran out of fuel ")));
+    let heading = format!("step: it comes with --fuel {bad}, and not with --fuel {good}");
+    Ok([heading].into_iter().chain(steps.into_iter().take(4).map(|step| format!("  {step}"))).collect())
+}
