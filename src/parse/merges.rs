@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Edge, Frame, Outcome, Parser, Step, Stop};
 use crate::bytecode::Locals;
-use crate::host::{Bailout, Resume};
-use crate::ir::{NodeId, Op, Type, slot};
+use crate::host::{Action, Bailout, Reason, Resume};
+use crate::ir::{Cond, NodeId, Op, Type, slot};
 
 /// How often a loop is taken to run where no profile says.
 const GUESSED_TRIPS: f64 = 10.0;
@@ -47,8 +47,15 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn return_from_subroutine(&mut self, local: u16) -> Step {
-        let address = self.b.graph.integer(self.local(local)?).ok_or(Bailout::UnstructuredSubroutine)?;
-        self.go_to(address as u32)
+        // The address is a phi if it has passed a loop header, as when a handler leads back into the subroutine.
+        if self.has_failed(Reason::Unreached) {
+            return Err(Bailout::UnstructuredSubroutine.into());
+        }
+        let (address, blocks) = (self.local(local)?, &self.flow.blocks);
+        let expected = blocks[blocks[self.block].block.successors[0] as usize].block.start;
+        let is_expected = self.b.with_constant(Op::Cmp(Cond::Eq), address, expected.into());
+        self.guard(is_expected, true, Reason::Unreached, Action::Recompile)?;
+        self.go_to(expected)
     }
 
     /// Makes `edge` the current path.
