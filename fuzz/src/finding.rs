@@ -64,7 +64,8 @@ impl Finding {
             notes.push(format!("shrunk from {size} nodes to {}", program.size()));
             lab.install(NAME, &program)?;
             setup = simplify(setup, &|setup| case.trial(setup))?;
-            notes.push(format!("options: {}", [&setup.compiler[..], &setup.vm].concat().join(" ")));
+            let options = [&setup.compiler[..], &setup.vm].concat().join(" ");
+            notes.push(format!("options: {}", if options.is_empty() { "it needs none" } else { &options }));
             let lines;
             (setup, lines) = trace(setup, &lab.optional_phases()?, &|setup| case.trial(setup))?;
             notes.extend(lines);

@@ -4,6 +4,9 @@ use fastrand::Rng;
 
 /// These stay interpreted: they are the same in every program, and what they sum up must be trusted.
 const DRIVER: [&str; 3] = ["fuzz.Harness::*", "fuzz.Program::round", "fuzz.Cell::digest"];
+/// The embedded VM's library prints the output. Compiling that for each program would take time and show nothing new.
+const PRINTING: &str = "--exclude seaway.* --exclude java.io.* --exclude java.lang.String* --exclude java.lang.*Text \
+                        --exclude *::<clinit> --exclude java.lang.Character::*Surrogate* --exclude java.lang.Character::charCount";
 /// With the young generation below, this makes for a few collections in each program.
 const GARBAGE_BYTES: &str = "40000";
 
@@ -99,7 +102,7 @@ impl Setup {
         let for_driver = |option: &str| DRIVER.map(|method| format!("{option}{method}")).join(" ");
         let line = match self.host {
             Host::Embedded => format!(
-                "{compiler} --print-compilation {} run --compile-after 20 {vm} -cp {programs}:support fuzz.Program",
+                "{compiler} --print-compilation {PRINTING} {} run --compile-after 20 {vm} -cp {programs}:support fuzz.Program",
                 for_driver("--exclude "),
             ),
             Host::HotSpot => format!(

@@ -35,22 +35,23 @@ pub fn trace(mut setup: Setup, phases: &[String], trial: Trial) -> Result<(Setup
         ));
     }
     let run = trial(&setup)?.1;
-    let compiled = BTreeSet::from_iter(run.compilations().filter_map(|(method, _)| method.split('(').next()));
-    let mut needed = Vec::new();
-    for method in &compiled {
-        let only = setup.with(format!("--only {method}"));
-        if trial(&only)?.0 {
-            (setup, needed) = (only, vec![*method]);
-            break;
+    let compiled = BTreeSet::from_iter(run.attempts().filter_map(|method| method.split('(').next()));
+    let only = |methods: &BTreeSet<&str>| {
+        setup.with(Vec::from_iter(methods.iter().map(|name| format!("--only {name}"))).join(" "))
+    };
+    let mut needed = compiled.clone();
+    for method in compiled {
+        needed.remove(method);
+        if needed.is_empty() || !trial(&only(&needed))?.0 {
+            needed.insert(method);
         }
     }
-    if needed.is_empty() {
-        for method in compiled {
-            let without = setup.with(format!("--exclude {method}"));
-            if trial(&without)?.0 { setup = without } else { needed.push(method) }
-        }
+    // In `run`, a method that is not compiled is not inlined either, and one that was only inlined is not in the log.
+    let narrowed = only(&needed);
+    if trial(&narrowed)?.0 {
+        setup = narrowed;
     }
-    let mut lines = Vec::from_iter((!needed.is_empty()).then(|| format!("methods: {}", needed.join(", "))));
+    let mut lines = vec![format!("methods: {}", Vec::from_iter(needed).join(", "))];
 
     let mut cures = Vec::new();
     for phase in phases {

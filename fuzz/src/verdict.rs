@@ -10,6 +10,8 @@ const MAX_COMPILATIONS: usize = 64;
 /// A site may trap a few times in each compilation that holds it.
 const MAX_TRAPS: usize = 100;
 
+const CHECKER_FAILURE: &str = "verification failed after ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Symptom {
     Difference,
@@ -69,6 +71,13 @@ impl Run {
         self.log.lines().filter_map(|line| line.split_once(" to ")?.0.split_once(" compiled"))
     }
 
+    /// The methods that the compiler has worked on, whatever came of it.
+    pub fn attempts(&self) -> impl Iterator<Item = &str> {
+        let failed = self.log.lines().filter(|line| line.contains(" bailed out: ") || line.contains(CHECKER_FAILURE));
+        let names = failed.filter_map(|line| line.split(' ').find(|word| word.contains("::")));
+        self.compilations().map(|(method, _)| method).chain(names)
+    }
+
     fn traps(&self) -> impl Iterator<Item = &str> {
         self.log.lines().filter(|line| line.contains(" trapped at "))
     }
@@ -87,7 +96,7 @@ impl Run {
         let fault = |symptom, detail: &str| Some(Fault { symptom, detail: detail.into() });
         let find =
             |is_wanted: fn(&str) -> bool| self.log.lines().chain(self.output.lines()).find(|line| is_wanted(line));
-        if let Some(line) = find(|line| line.contains("verification failed after") && !line.contains(" bailed out: ")) {
+        if let Some(line) = find(|line| line.contains(CHECKER_FAILURE)) {
             return fault(Symptom::Checker, line);
         }
         if let Some((site, count)) = most_frequent(self.traps()).filter(|&(_, count)| count > MAX_TRAPS) {

@@ -49,10 +49,10 @@ pub fn families() -> impl Iterator<Item = &'static str> {
 /// The program for this seed. Each seed turns on some of the families, and those in `required`.
 pub fn generate(seed: u64, required: &[String]) -> Program {
     let plan = Plan::new(seed, required);
-    let roots = Vec::from_iter((0..plan.pick(&[1, 1, 2])).map(|_| {
+    let roots = Vec::from_iter((0..plan.pick(&[1, 1, 1, 2])).map(|_| {
         let mut parameters = vec![Int, Int];
         parameters.extend((0..plan.between(2..7)).map(|_| plan.pick(&plan.types)));
-        plan.define("test", &parameters, Long, WORK_PER_CALL, plan.between(40..220), |s| s.usual_body())
+        plan.define("test", &parameters, Long, WORK_PER_CALL, plan.pick(&[20, 30, 45, 60, 90, 160]), |s| s.usual_body())
     }));
     plan.define_driver(&roots);
     let mut program = Program { fields: plan.fields.take(), methods: plan.methods.take() };
