@@ -1,5 +1,6 @@
 //! The types of the locals and operands at one instruction.
 
+use super::subroutines::Running;
 use super::types::Type;
 use super::{Check, Verifier, require};
 use crate::names::{CONSTRUCTOR, split_method_descriptor};
@@ -14,11 +15,12 @@ pub(super) struct Frame {
     pub stack: Vec<Type>,
     /// Whether this is a constructor that may not have called another yet.
     pub is_this_uninitialized: bool,
+    pub running: Running,
 }
 
 impl Frame {
     pub fn size(&self) -> usize {
-        self.locals.len() + self.stack.len()
+        self.locals.len() + self.stack.len() + self.running.size()
     }
 
     pub fn local(&self, index: usize) -> Type {
@@ -33,6 +35,7 @@ impl Frame {
             self.locals[index - 1] = Type::Top;
         }
         self.locals.splice(index..end, value.slots());
+        self.running.touch(index..end);
     }
 
     pub fn push(&mut self, value: Type) {
@@ -55,12 +58,16 @@ impl Frame {
     }
 
     pub fn replace(&mut self, old: Type, new: Type) {
-        self.locals.iter_mut().chain(&mut self.stack).filter(|slot| **slot == old).for_each(|slot| *slot = new);
+        self.stack.iter_mut().filter(|slot| **slot == old).for_each(|slot| *slot = new);
+        for (index, slot) in self.locals.iter_mut().enumerate().filter(|(_, slot)| **slot == old) {
+            *slot = new;
+            self.running.touch(index..index + 1);
+        }
     }
 
     /// The frame in which a handler starts if an exception is thrown in this one.
     pub fn at_handler(&self, exception: Type) -> Self {
-        Self { locals: self.locals.clone(), stack: vec![exception], is_this_uninitialized: self.is_this_uninitialized }
+        Self { locals: self.locals.clone(), stack: vec![exception], running: self.running.clone(), ..*self }
     }
 }
 
@@ -78,6 +85,6 @@ impl Verifier<'_, '_> {
         for parameter in split_method_descriptor(&self.method.descriptor).unwrap_or_default().0 {
             locals.extend(self.types.descriptor(parameter).slots());
         }
-        Frame { locals, stack: Vec::new(), is_this_uninitialized }
+        Frame { locals, is_this_uninitialized, ..Frame::default() }
     }
 }

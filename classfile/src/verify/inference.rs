@@ -1,15 +1,13 @@
 //! Verification by type inference (JVMS 4.10.2): frames are merged until nothing changes.
-//!
-//! Frames that hold different return addresses are kept apart. A subroutine is thus checked once for each caller,
-//! and the locals that it leaves alone come back with that caller's types.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway::bytecode::Instruction;
 
 use super::constraints::{Body, targets};
 use super::frame::{Frame, STEPS_PER_KEPT_SLOT};
+use super::subroutines::Calls;
 use super::transfer::Handled;
 use super::types::{Type, Types};
 use super::{Check, Verifier, require};
@@ -17,35 +15,26 @@ use super::{Check, Verifier, require};
 /// What the bookkeeping for one frame weighs, in slots.
 const FRAME_OVERHEAD: usize = 32;
 
-/// A bci, and each return address in the frame there, with its slot.
-type Context = (u32, Vec<(usize, u32)>);
-
+/// The frame at the start of each block that has been reached.
 #[derive(Default)]
 struct Flow {
-    frames: BTreeMap<Context, Frame>,
-    changed: BTreeSet<Context>,
-    /// The operands at each bci, merged over all contexts, since those must agree whoever the caller is.
-    operands: FxHashMap<u32, Vec<Type>>,
+    frames: FxHashMap<u32, Frame>,
+    changed: BTreeSet<u32>,
 }
 
 impl Flow {
     fn merge(&mut self, types: &mut Types<'_>, frame: &Frame, bci: u32) -> Check {
         types.spend(frame.size() + FRAME_OVERHEAD)?;
-        self.check_operands(types, &frame.stack, bci)?;
-        let slots = frame.stack.iter().chain(&frame.locals).enumerate();
-        let addresses = slots.filter_map(|(slot, value)| match *value {
-            Type::ReturnAddress(address) => Some((slot, address)),
-            _ => None,
-        });
-        let context = (bci, addresses.collect());
-        let Some(known) = self.frames.get_mut(&context) else {
+        let Some(known) = self.frames.get_mut(&bci) else {
             types.spend((frame.size() + FRAME_OVERHEAD) * STEPS_PER_KEPT_SLOT)?;
-            self.frames.insert(context.clone(), frame.clone());
-            self.changed.insert(context);
+            self.frames.insert(bci, frame.clone());
+            self.changed.insert(bci);
             return Ok(());
         };
+        require!(known.stack.len() == frame.stack.len(), "the operand stack has different depths at bci {bci}");
         let mut changed = known.locals.len() > frame.locals.len();
         changed |= frame.is_this_uninitialized && !known.is_this_uninitialized;
+        changed |= known.running.merge(&frame.running);
         known.is_this_uninitialized |= frame.is_this_uninitialized;
         known.locals.truncate(frame.locals.len());
         for (slot, &value) in known.locals.iter_mut().zip(&frame.locals).chain(known.stack.iter_mut().zip(&frame.stack))
@@ -53,22 +42,17 @@ impl Flow {
             let merged = types.merge(*slot, value)?;
             changed |= std::mem::replace(slot, merged) != merged;
         }
+        require!(!known.stack.contains(&Type::Top), "the operand stack has different types at bci {bci}");
         if changed {
-            self.changed.insert(context);
+            self.changed.insert(bci);
         }
         Ok(())
     }
 
-    fn check_operands(&mut self, types: &mut Types<'_>, stack: &[Type], bci: u32) -> Check {
-        let known = self.operands.entry(bci).or_insert_with(|| stack.to_vec());
-        require!(known.len() == stack.len(), "the operand stack has different depths at bci {bci}");
-        for (slot, &value) in known.iter_mut().zip(stack) {
-            if !matches!((*slot, value), (Type::ReturnAddress(_), Type::ReturnAddress(_))) {
-                *slot = types.merge(*slot, value)?;
-                require!(*slot != Type::Top, "the operand stack has different types at bci {bci}");
-            }
-        }
-        Ok(())
+    /// The next block to look at, in sweeps through the code.
+    fn next_from(&mut self, bci: u32) -> Option<u32> {
+        let next = *self.changed.range(bci..).next().or(self.changed.first())?;
+        self.changed.take(&next)
     }
 }
 
@@ -76,13 +60,14 @@ impl Verifier<'_, '_> {
     pub(super) fn infer_types(&mut self, body: &Body<'_>) -> Check {
         let branch_targets = body.iter().flat_map(|(_, instruction, _)| targets(&instruction));
         let joins: FxHashSet<_> = branch_targets.chain(body.handlers.iter().map(|handler| handler.target)).collect();
-        let (mut flow, entry) = (Flow::default(), self.entry_frame());
+        let (mut flow, mut calls, entry) = (Flow::default(), Calls::default(), self.entry_frame());
         flow.merge(self.types, &entry, 0)?;
-        while let Some(context) = flow.changed.pop_first() {
-            let frame = flow.frames[&context].clone();
-            self.infer_block(body, &joins, context.0, frame, &mut |this, frame, bci| {
-                flow.merge(this.types, frame, bci)
-            })?;
+        let mut from = 0;
+        while let Some(bci) = flow.next_from(from) {
+            let frame = flow.frames[&bci].clone();
+            let flow = &mut |this: &mut Self, frame: &Frame, bci| flow.merge(this.types, frame, bci);
+            self.infer_block(body, &joins, (bci, frame), &mut calls, flow)?;
+            from = bci + 1;
         }
         Ok(())
     }
@@ -92,30 +77,30 @@ impl Verifier<'_, '_> {
         &mut self,
         body: &Body<'_>,
         joins: &FxHashSet<u32>,
-        mut bci: u32,
-        mut frame: Frame,
+        (mut bci, mut frame): (u32, Frame),
+        calls: &mut Calls,
         flow: &mut dyn FnMut(&mut Self, &Frame, u32) -> Check,
     ) -> Check {
         let mut handled = Handled::default();
         loop {
             let (instruction, next) = body.at(bci).ok_or("control falls off the end of the code")?;
             self.bci = Some(bci);
-            self.types.spend(FRAME_OVERHEAD)?;
-            self.step(body, (bci, instruction, next), &mut frame, flow, &mut handled)?;
-            targets(&instruction).into_iter().try_for_each(|target| flow(self, &frame, target))?;
-            if let Instruction::Ret(local) = instruction {
-                let address @ Type::ReturnAddress(target) = frame.local(local.into()) else {
-                    return Err(format!("local {local} holds no return address"));
-                };
-                // A subroutine returns only once.
-                frame.replace(address, Type::Top);
-                return flow(self, &frame, target);
+            self.types.spend(FRAME_OVERHEAD + frame.running.size())?;
+            self.step(body, (bci, instruction), &mut frame, flow, &mut handled)?;
+            if let Some((local, kind)) = instruction.reads() {
+                frame.running.touch(local..local + kind.slots().max(1));
+            }
+            let mut flow = |frame: &Frame, bci| flow(self, frame, bci);
+            match instruction {
+                Instruction::Jsr(entry) => return calls.call(frame, entry, next, &mut flow),
+                Instruction::Ret(local) => return calls.leave(frame, local, bci, &mut flow),
+                _ => targets(&instruction).into_iter().try_for_each(|target| flow(&frame, target))?,
             }
             if !instruction.falls_through() {
                 return Ok(());
             }
             if joins.contains(&next) {
-                return flow(self, &frame, next);
+                return flow(&frame, next);
             }
             bci = next;
         }

@@ -1,7 +1,7 @@
 //! The bytecode verifier (JVMS 4.9 and 4.10).
 //!
 //! Classes of version 50 and later are checked against their stack maps. Types are inferred for older ones, and for
-//! those of version 50 whose stack maps fail. Both ways share the static constraints and one transfer function.
+//! those of version 50 whose stack maps can be read and fail. Both ways share the static constraints and one transfer function.
 //!
 //! As in every JVM, any object passes for an interface type. So a VM checks at run time the receiver of
 //! `invokeinterface`, that of an `invokespecial` in an interface, and the value of `aastore`. It also checks that
@@ -12,6 +12,7 @@ mod frame;
 mod inference;
 mod members;
 mod stack_maps;
+mod subroutines;
 mod transfer;
 mod types;
 
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::constraints::Body;
+use self::stack_maps::MALFORMED_TABLE;
 use self::types::Types;
 use crate::names::package_of;
 use crate::{AccessFlags, ClassFile, Code, Method};
@@ -161,8 +163,10 @@ impl Verifier<'_, '_> {
         let body: Body<'_> = self.check_constraints()?;
         match self.class.major_version {
             ..50 => self.infer_types(&body),
-            50 => self.check_stack_maps(&body).or_else(|_| self.infer_types(&body)),
-            _ => self.check_stack_maps(&body),
+            version => match self.check_stack_maps(&body) {
+                Err(problem) if version == 50 && !problem.starts_with(MALFORMED_TABLE) => self.infer_types(&body),
+                verdict => verdict,
+            },
         }
     }
 }

@@ -11,8 +11,11 @@ use super::{Check, Verifier, require};
 use crate::FormatError;
 use crate::reader::Input;
 
+/// Starts the problems with a table that cannot be read, for which no other way of verifying makes up.
+pub(super) const MALFORMED_TABLE: &str = "the stack map table is malformed";
+
 fn truncated(_: FormatError) -> String {
-    "the stack map table is truncated".into()
+    format!("{MALFORMED_TABLE}: it is truncated")
 }
 
 impl Verifier<'_, '_> {
@@ -25,7 +28,7 @@ impl Verifier<'_, '_> {
             None => Err(format!("there is no stack map at bci {target}")),
         };
         let (mut is_reached, mut handled) = (true, Handled::default());
-        for (bci, instruction, next) in body.iter() {
+        for (bci, instruction, _) in body.iter() {
             self.bci = Some(bci);
             if let Some(expected) = declared.get(&bci) {
                 if is_reached {
@@ -38,7 +41,7 @@ impl Verifier<'_, '_> {
             }
             let is_subroutine = matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_));
             require!(!is_subroutine, "jsr and ret need a class file version below 51");
-            self.step(body, (bci, instruction, next), &mut frame, &mut flow, &mut handled)?;
+            self.step(body, (bci, instruction), &mut frame, &mut flow, &mut handled)?;
             targets(&instruction).into_iter().try_for_each(|target| flow(self, &frame, target))?;
             is_reached = instruction.falls_through();
         }
@@ -59,46 +62,54 @@ impl Verifier<'_, '_> {
 
     /// Decodes the `StackMapTable` attribute (JVMS 4.7.4).
     fn read_stack_maps(&mut self, body: &Body<'_>, entry: &Frame) -> Check<FxHashMap<u32, Frame>> {
-        let mut frames = FxHashMap::default();
-        let Some(table) = &self.code.stack_map_table else { return Ok(frames) };
+        let mut frames = Vec::new();
+        let Some(table) = &self.code.stack_map_table else { return Ok(FxHashMap::default()) };
         let input = &mut Input(table);
         let (mut locals, mut earliest) = (entry.locals.clone(), 0);
         for _ in 0..input.u16().map_err(truncated)? {
             let form = input.u8().map_err(truncated)?;
             let distance = match form {
                 0..128 => u16::from(form % 64),
-                128..247 => return Err(format!("a stack map has the reserved form {form}")),
+                128..247 => return Err(format!("{MALFORMED_TABLE}: a frame has the reserved form {form}")),
                 _ => input.u16().map_err(truncated)?,
             };
             let mut stack = Vec::new();
             match form {
-                64..128 | 247 => stack = self.read_types(body, input, Some(1))?,
+                64..128 | 247 => stack = self.read_types(input, Some(1))?,
                 248..=250 => {
                     for _ in form..251 {
-                        if locals.pop().ok_or("a stack map removes more locals than there are")? == Type::SecondHalf {
+                        require!(!locals.is_empty(), "{MALFORMED_TABLE}: a frame removes more locals than there are");
+                        if locals.pop() == Some(Type::SecondHalf) {
                             locals.pop();
                         }
                     }
                 }
-                252..=254 => locals.extend(self.read_types(body, input, Some(u16::from(form - 251)))?),
-                255 => (locals, stack) = (self.read_types(body, input, None)?, self.read_types(body, input, None)?),
+                252..=254 => locals.extend(self.read_types(input, Some(u16::from(form - 251)))?),
+                255 => (locals, stack) = (self.read_types(input, None)?, self.read_types(input, None)?),
                 _ => {}
             }
             let bci = earliest + u32::from(distance);
             earliest = bci + 1;
-            require!(body.at(bci).is_some(), "a stack map is at bci {bci}, where no instruction starts");
             let fits = locals.len() <= self.code.max_locals.into() && stack.len() <= self.code.max_stack.into();
-            require!(fits, "the stack map at bci {bci} has too many locals or operands");
+            require!(fits, "{MALFORMED_TABLE}: the frame at bci {bci} has too many locals or operands");
             self.types.spend((locals.len() + stack.len()) * STEPS_PER_KEPT_SLOT)?;
             let is_this_uninitialized = locals.iter().chain(&stack).any(|&slot| slot == Type::UninitializedThis);
-            frames.insert(bci, Frame { locals: locals.clone(), stack, is_this_uninitialized });
+            frames.push((bci, Frame { locals: locals.clone(), stack, is_this_uninitialized, ..Frame::default() }));
         }
-        require!(input.0.is_empty(), "the stack map table has extra bytes");
-        Ok(frames)
+        require!(input.0.is_empty(), "{MALFORMED_TABLE}: it has extra bytes");
+        for (bci, frame) in &frames {
+            require!(body.at(*bci).is_some(), "a stack map is at bci {bci}, where no instruction starts");
+            for slot in frame.locals.iter().chain(&frame.stack) {
+                let &Type::Uninitialized(bci) = slot else { continue };
+                let is_new = matches!(body.at(bci), Some((Instruction::New(_), _)));
+                require!(is_new, "a stack map refers to a new at bci {bci}, where there is none");
+            }
+        }
+        Ok(frames.into_iter().collect())
     }
 
     /// Reads the slots of `count` values, or of as many as the table says.
-    fn read_types(&mut self, body: &Body<'_>, input: &mut Input<'_>, count: Option<u16>) -> Check<Vec<Type>> {
+    fn read_types(&mut self, input: &mut Input<'_>, count: Option<u16>) -> Check<Vec<Type>> {
         let mut slots = Vec::new();
         for _ in 0..count.map_or_else(|| input.u16(), Ok).map_err(truncated)? {
             let value = match input.u8().map_err(truncated)? {
@@ -109,14 +120,10 @@ impl Verifier<'_, '_> {
                 4 => Type::Long,
                 5 => Type::Null,
                 6 => Type::UninitializedThis,
-                7 => self.class_type(input.u16().map_err(truncated)?)?,
-                8 => {
-                    let bci = input.u16().map_err(truncated)?.into();
-                    let is_new = matches!(body.at(bci), Some((Instruction::New(_), _)));
-                    require!(is_new, "a stack map refers to a new at bci {bci}, where there is none");
-                    Type::Uninitialized(bci)
-                }
-                tag => return Err(format!("a stack map has the unknown type {tag}")),
+                7 => (self.class_type(input.u16().map_err(truncated)?))
+                    .map_err(|problem| format!("{MALFORMED_TABLE}: {problem}"))?,
+                8 => Type::Uninitialized(input.u16().map_err(truncated)?.into()),
+                tag => return Err(format!("{MALFORMED_TABLE}: a frame has the unknown type {tag}")),
             };
             slots.extend(value.slots());
         }

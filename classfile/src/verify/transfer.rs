@@ -14,13 +14,13 @@ impl Verifier<'_, '_> {
     pub(super) fn step(
         &mut self,
         body: &Body<'_>,
-        (bci, instruction, next): (u32, Instruction<'_>, u32),
+        (bci, instruction): (u32, Instruction<'_>),
         frame: &mut Frame,
         flow: &mut dyn FnMut(&mut Self, &Frame, u32) -> Check,
         handled: &mut Handled,
     ) -> Check {
         self.flow_to_handlers(body, bci, frame, flow, handled)?;
-        self.transfer(body, (bci, instruction, next), frame)?;
+        self.transfer(body, (bci, instruction), frame)?;
         require!(frame.stack.len() <= self.code.max_stack.into(), "the operand stack overflows");
         let is_constructor_call = matches!(instruction, Instruction::Invoke(Invoke::Special, index)
             if self.callee(Invoke::Special, index)?.0 == CONSTRUCTOR);
@@ -53,12 +53,7 @@ impl Verifier<'_, '_> {
         Ok(())
     }
 
-    fn transfer(
-        &mut self,
-        body: &Body<'_>,
-        (bci, instruction, next): (u32, Instruction<'_>, u32),
-        frame: &mut Frame,
-    ) -> Check {
+    fn transfer(&mut self, body: &Body<'_>, (bci, instruction): (u32, Instruction<'_>), frame: &mut Frame) -> Check {
         use Instruction as I;
         use JavaKind::{Int, Reference};
         let result = match instruction {
@@ -81,7 +76,7 @@ impl Verifier<'_, '_> {
             I::Negate(kind) => self.compute(frame, &[kind], kind)?,
             I::Convert { from, to } => self.compute(frame, &[from], to)?,
             I::Compare { kind, .. } => self.compute(frame, &[kind, kind], Int)?,
-            I::Jsr(_) => Type::ReturnAddress(next),
+            I::Jsr(entry) => Type::ReturnAddress(entry),
             I::New(_) => {
                 let object = Type::Uninitialized(bci);
                 require!(!frame.stack.contains(&object), "the last object made here is still an operand");

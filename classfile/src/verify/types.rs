@@ -28,7 +28,7 @@ pub(super) enum Type {
     UninitializedThis,
     /// The result of the `new` at this bci, before its constructor has run.
     Uninitialized(u32),
-    /// The bci that a `ret` would go to.
+    /// What a `jsr` to this bci pushes.
     ReturnAddress(u32),
 }
 

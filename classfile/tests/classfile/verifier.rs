@@ -216,9 +216,20 @@ fn subroutines_return_their_callers_locals() {
     check_in(&[INFERRED], &format!("{callers}, s: astore_1, aconst_null, astore_0, ret 1"), "expected float");
     check_in(&[INFERRED], &format!("{callers}, s: astore_1, aload_1, athrow"), "a return address");
     check_in(&[INFERRED], "static f (I)V, ret 0", "no return address");
-    check_in(&[INFERRED], "static f ()V, jsr s, ret 0, s: astore_0, ret 0", "no return address");
+    check_in(&[INFERRED], "static f ()V, jsr s, ret 0, s: astore_0, ret 0", "may have ended");
     check_in(&[INFERRED], "static f ()V, goto x, s: astore_0, ret 0, x: jsr s", "falls off the end");
     check_in(&[INFERRED], "static f ()V, s: jsr s", "different depths");
+    check_in(&[INFERRED], "static f ()V, jsr s, return, s: astore_0, jsr s, ret 0", "calls itself");
+    check_in(&[INFERRED], "static f (I)V, jsr s, return, s: astore_1, iload_0, ifeq x, ret 1, x: ret 1", "two rets");
+    check_in(&[INFERRED], "static f ()V, new T, jsr s, return, s: astore_0, ret 0", "uninitialized");
+    let split = "static f ()J, lconst_0, lstore_0, jsr s, lload_0, lreturn, s: astore_1, ret 1";
+    check_in(&[INFERRED], split, "expected long");
+}
+
+#[test]
+fn version_50_does_without_stale_stack_maps_but_not_with_malformed_ones() {
+    check_in(&[50], "static f ()V, nop, .frame / int, return", "");
+    check_in(&[50], "static f ()V, .limit locals 0, nop, .frame int, return", "malformed");
 }
 
 #[test]
