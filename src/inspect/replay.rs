@@ -10,6 +10,8 @@ use crate::lowering::SavedLowering;
 use crate::pipeline::{Attempt, Options, Pipeline};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Starts a file's last item. The compiler trusts a VM's answers, so damaged ones must not reach it.
+const CHECKSUM: &str = "\"checksum\":";
 
 /// A recorded compilation. As a file it is JSON that only the same version of Seaway reads.
 #[derive(Serialize, Deserialize)]
@@ -38,6 +40,9 @@ pub enum ReplayError {
     /// It was written by this other version.
     #[error("this replay file is for Seaway {}, and this is {VERSION}: use that version, or dump again", .0.escape_debug())]
     Version(String),
+    /// Its checksum does not fit.
+    #[error("this replay file has changed since it was written: if that is meant, set its checksum to null")]
+    Damaged,
 }
 
 impl Replay {
@@ -61,7 +66,7 @@ impl Replay {
         })
     }
 
-    /// Reads what [`Replay::text`] wrote.
+    /// Reads what [`Replay::text`] wrote. A text whose checksum is `null` is trusted as a VM would be.
     pub fn parse(text: &str) -> Result<Self, ReplayError> {
         #[derive(Deserialize)]
         struct Header {
@@ -69,12 +74,22 @@ impl Replay {
         }
         let text = text.trim_start_matches('\u{feff}');
         let Header { seaway_replay: version } = serde_json::from_str(text)?;
-        if version == VERSION { Ok(serde_json::from_str(text)?) } else { Err(ReplayError::Version(version)) }
+        if version != VERSION {
+            return Err(ReplayError::Version(version));
+        }
+        let (body, end) = text.rsplit_once(CHECKSUM).ok_or(ReplayError::Damaged)?;
+        let stated: Option<u32> = serde_json::from_str(end.trim_end().trim_end_matches('}'))?;
+        if stated.is_some_and(|stated| stated != checksum(body)) {
+            return Err(ReplayError::Damaged);
+        }
+        Ok(serde_json::from_str(text)?)
     }
 
     /// The contents of its file.
     pub fn text(&self) -> String {
-        serde_json::to_string(self).expect("maps are saved as lists") + "\n"
+        let mut body = serde_json::to_string(self).expect("maps are saved as lists");
+        body.replace_range(body.len() - 1.., ",");
+        format!("{body}{CHECKSUM}{}}}\n", checksum(&body))
     }
 
     /// A world that gives the recorded answers. What was never asked is unresolved, and has no profile.
@@ -94,6 +109,11 @@ impl Replay {
     pub fn has_given(&self, code: &CompiledMethod) -> bool {
         self.digest == Some(digest(code))
     }
+}
+
+/// Blanks and line ends do not count.
+fn checksum(text: &str) -> u32 {
+    crc32fast::hash(text.split_ascii_whitespace().collect::<String>().as_bytes())
 }
 
 fn digest(code: &CompiledMethod) -> u64 {

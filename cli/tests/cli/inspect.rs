@@ -218,6 +218,9 @@ mod live {
             folder.seaway(&format!("{options} compile r.replay"))
         };
         assert!(compile(&format!("\u{feff}{}", text.replace(',', ",\r\n")), "").success().contains("the same code"));
+        let changed = compile(&text.replace("\"embedded\"", "\"other\""), "");
+        assert!(changed.status == Some(1) && changed.stderr.contains("has changed since"), "{changed:?}");
+        let text = format!("{}:null}}", text.rsplit_once(':').unwrap().0);
         assert!(
             compile(&text.replace("\"frame_header_bytes\":8", "\"frame_header_bytes\":40"), "")
                 .success()

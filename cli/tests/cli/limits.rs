@@ -19,7 +19,7 @@ fn passes(limit: &str, body: &str) {
 
 #[test]
 fn blocks_of_nested_subroutines() {
-    // Each level doubles the copies. The verifier gives the levels that store no address only one frame each.
+    // Each level doubles the copies.
     let level = |i| format!("level{i}: pop, iload_0, ifeq other{i}, jsr level{0}, other{i}: jsr level{0}", i + 1);
     passes("blocks", &format!("jsr level0, {}, level20: return", each(20, level)));
 }
