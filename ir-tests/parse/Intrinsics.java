@@ -46,7 +46,7 @@ class Intrinsics {
 
     //> method Intrinsics::copyReferences
     //> warmup ["a"], ["b"]
-    //> after parse: ArrayCopy(ref) = 1, ClassOf = 2
+    //> after parse: ArrayCopy(ref) = 1, SubTypeCheck = 1
     //> run ["a, b"], [null, "c"] => "[a, b, c]"
     static Object[] copyReferences(Object[] from, Object[] to) {
         System.arraycopy(from, 0, to, 0, 1);
@@ -63,9 +63,63 @@ class Intrinsics {
 
     //> method Intrinsics::builtByTheHost
     //> warmup 1.5
-    //> after parse: PureSequence(floor) = 1, no Call
-    //> run -0.5 => -1.0
+    //> after parse: PureCall(exp) = 1, no Call
+    //> run 0.0 => 1.0
     static double builtByTheHost(double x) {
-        return Math.floor(x);
+        return Math.exp(x);
+    }
+
+    //> method Intrinsics::rounded
+    //> warmup 1.5
+    //> after parse: Round(down) = 1, Round(up) = 1, FloatMax = 1, no Call, no If
+    //> run -2.5 => -2.0
+    //> run 0.49999999999999994 => 1.0
+    static double rounded(double x) {
+        return Math.max(Math.round(x), Math.ceil(x));
+    }
+
+    //> method Intrinsics::fusedByCall
+    //> warmup 1.5
+    //> after parse: PureCall(fma) = 1, no Call
+    //> run 0.1 => 5.551115123125783E-17
+    static double fusedByCall(double x) {
+        return Math.fma(x, 10, -1);
+    }
+
+    //> method Intrinsics::exact
+    //> warmup 1, 2
+    //> after parse: MulOverflows = 1, AddOverflows = 1, Guard(intrinsic) = 2, no Call
+    //> run 6, 7 => 43
+    //> run 65536, 32768 => trap intrinsic then throw java.lang.ArithmeticException
+    static int exact(int x, int y) {
+        return Math.incrementExact(Math.multiplyExact(x, y));
+    }
+
+    //> method Intrinsics::unsigned
+    //> warmup 1L, 2L
+    //> after parse: UnsignedDiv = 1, UnsignedRem = 1, no Call
+    //> run -1L, 10L => [1844674407370955161, 5, 1]
+    //> run 1L, 0L => trap intrinsic then throw java.lang.ArithmeticException
+    static long[] unsigned(long x, long y) {
+        return new long[] {Long.divideUnsigned(x, y), Long.remainderUnsigned(x, y), Long.compareUnsigned(x, y)};
+    }
+
+    //> method Intrinsics::checkedOnce
+    //> warmup [0..4], 1
+    //> after parse: Guard(range_check) = 2, no Call
+    //> after dominated_tests: Guard(range_check) = 1
+    //> run [4..9], 2 => 6
+    //> run [4..9], -1 => trap range_check then throw java.lang.IndexOutOfBoundsException
+    static int checkedOnce(int[] values, int index) {
+        return values[java.util.Objects.checkIndex(index, values.length)];
+    }
+
+    //> method Intrinsics::sameClass
+    //> warmup "a", "b"
+    //> after gvn: no MirrorOf, ClassConst = 1, no Call
+    //> run "a", "b" => 1
+    //> run new Intrinsics, new Intrinsics => trap unreached then 0
+    static boolean sameClass(Object a, Object b) {
+        return a.getClass() == b.getClass() & a.getClass() == String.class;
     }
 }

@@ -91,7 +91,7 @@ pub enum Arg {
     Memory(Address),
 }
 
-/// A comparison of an instruction's first two operands.
+/// A comparison of an instruction's first two operands. If the instruction has a temporary, it is of a copy of the first.
 #[derive(Clone, Copy, Debug)]
 pub struct Test {
     pub code: Code,
@@ -140,6 +140,14 @@ pub enum Form {
     },
     MulHigh,
     IntegerAbs,
+    /// `code b` with a in `rdx:rax`, without a sign.
+    Unsigned(Code),
+    /// r = a + b * c.
+    Fma,
+    /// Java's lesser or greater of a and b.
+    FloatExtreme {
+        is_max: bool,
+    },
     /// r = a; `code r, mask`, which flips or clears the sign.
     FloatSign {
         code: Code,

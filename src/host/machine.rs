@@ -154,7 +154,7 @@ impl Sub for RegSet {
 pub enum Isa {
     /// SSE4.2 and `popcnt`.
     Sse42,
-    /// AVX2, BMI1, BMI2 and `lzcnt` too.
+    /// AVX2, FMA, BMI1, BMI2 and `lzcnt` too.
     Avx2,
 }
 
@@ -164,7 +164,7 @@ impl Isa {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
+            if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
                 return Self::Avx2;
             }
         }

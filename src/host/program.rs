@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{JavaKind, Signature};
+use super::{JavaKind, Numeric, Signature};
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -96,31 +96,19 @@ pub enum InlineHint {
     Misleading,
 }
 
-/// A method whose meaning the compiler knows. Numeric ones take their kinds from the method's signature.
+/// A method whose meaning the compiler knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intrinsic {
     /// `valueOf` of one of the eight boxes.
     Box(BoxInfo),
+    /// A function of numbers.
+    Numeric(Numeric),
     /// `System.arraycopy`.
     ArrayCopy,
-    /// `Math.min` of ints or longs.
-    Min,
-    /// `Math.max` of ints or longs.
-    Max,
-    /// `Math.abs`.
-    Abs,
-    /// `Math.sqrt`.
-    Sqrt,
-    /// `Math.pow`.
-    Pow,
-    /// `floatToRawIntBits`, `intBitsToFloat` and their twins for doubles.
-    RawBits,
-    /// `bitCount`.
-    BitCount,
-    /// `numberOfLeadingZeros`.
-    LeadingZeros,
-    /// `numberOfTrailingZeros`.
-    TrailingZeros,
+    /// `checkIndex`, whose first two arguments are an index and a length.
+    CheckIndex,
+    /// `Object.getClass`, for a host that has [`Lowering::mirror_of`](crate::lowering::Lowering::mirror_of).
+    GetClass,
     /// One that the host builds itself, in [`Lowering::intrinsic`](crate::lowering::Lowering::intrinsic).
     Host(u32),
     /// Like `Host`, for one that must not be repeated. After its first effect it may neither trap nor reach a safepoint.
@@ -135,20 +123,11 @@ impl Intrinsic {
     /// The intrinsic of a standard method, given its class as in `java/lang/Math`. Boxes need the host's
     /// [`BoxInfo`], so they are found by [`Intrinsic::boxed_kind`].
     pub fn standard(class: &str, name: &str, descriptor: &str) -> Option<Self> {
-        let integral = matches!(descriptor, "(II)I" | "(JJ)J");
-        Some(match (class.strip_prefix("java/lang/")?, name) {
-            ("System", "arraycopy") => Self::ArrayCopy,
-            ("Math" | "StrictMath", "min") if integral => Self::Min,
-            ("Math" | "StrictMath", "max") if integral => Self::Max,
-            ("Math" | "StrictMath", "abs") => Self::Abs,
-            ("Math" | "StrictMath", "sqrt") => Self::Sqrt,
-            ("Math", "pow") => Self::Pow,
-            ("Float", "floatToRawIntBits" | "intBitsToFloat") => Self::RawBits,
-            ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Self::RawBits,
-            ("Integer" | "Long", "bitCount") => Self::BitCount,
-            ("Integer" | "Long", "numberOfLeadingZeros") => Self::LeadingZeros,
-            ("Integer" | "Long", "numberOfTrailingZeros") => Self::TrailingZeros,
-            _ => return None,
+        Some(match (class, name) {
+            ("java/lang/System", "arraycopy") => Self::ArrayCopy,
+            ("java/lang/Object", "getClass") => Self::GetClass,
+            ("java/util/Objects" | "jdk/internal/util/Preconditions", "checkIndex") => Self::CheckIndex,
+            _ => Self::Numeric(Numeric::standard(class.strip_prefix("java/lang/")?, name, descriptor)?),
         })
     }
 

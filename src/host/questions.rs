@@ -119,6 +119,11 @@ pub trait Classes {
     fn class_object(&self, class: ClassId) -> Option<ObjectId> {
         None
     }
+
+    /// The class whose [`Classes::class_object`] this is. It may be any object.
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
+        None
+    }
 }
 
 /// What was seen at run time. Without profiles the compiler estimates frequencies and prunes nothing.

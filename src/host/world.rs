@@ -61,6 +61,7 @@ remembered! {
     handle_target(linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> = plain;
     object(object: ObjectId) -> ObjectInfo = plain;
     class_object(class: ClassId) -> Option<ObjectId> = plain;
+    mirrored_class(object: ObjectId) -> Option<ClassId> = plain;
     is_mature(method: MethodId) -> bool = plain;
     invocations(method: MethodId) -> u64 = plain;
     site_profile(method: MethodId, bci: u32) -> Option<Rc<SiteProfile>> = shared;

@@ -1,7 +1,7 @@
 //! The one table of ops: name, inputs and flags. It drives the graph's edges, the verifier and the text form.
 
 use super::{Access, CallId, Cond, Fence, HelperId, Probability, SequenceId, StateInfo, SwitchId};
-use crate::host::{ClassId, Constant, JavaKind, Kind, ObjectId, Trap, VmException};
+use crate::host::{ClassId, Constant, JavaKind, Kind, ObjectId, Rounding, Trap, VmException};
 
 /// What an edge means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,7 +224,7 @@ ops! {
     CallHelper(HelperId) [CONTROL, ANY_STATE; VALUE] FIXED;
     /// Calls a pure helper.
     PureCall(HelperId) [; VALUE] PURE;
-    /// Code of the host's, which touches only raw memory.
+    /// Code of the host's, which may read any object that it is given. If it writes one, fences are around it.
     Sequence(SequenceId) [CONTROL; VALUE] FIXED;
     /// Code of the host's whose result depends on its inputs alone.
     PureSequence(SequenceId) [; VALUE] PURE;
@@ -239,7 +239,8 @@ ops! {
     Lock(u32) [CONTROL, STATE, VALUE] FIXED HOLDS_STATE;
     /// Unlocks an object. After the method's own last unlock there is no state.
     Unlock(u32) [CONTROL, ANY_STATE, VALUE] FIXED HOLDS_STATE;
-    /// Copies elements that are known to fit: source, start, target, start, count. The ranges may overlap.
+    /// Copies elements that are known to fit: source, start, target, start, count. The ranges may overlap. One
+    /// without a state is harmless to repeat.
     ArrayCopy(JavaKind) [CONTROL, ANY_STATE, VALUE, VALUE, VALUE, VALUE, VALUE] FIXED HOLDS_STATE;
 
     /// An argument of the method.
@@ -299,6 +300,32 @@ ops! {
     LeadingZeros [VALUE] PURE;
     /// The number of zero bits at the bottom, as an int.
     TrailingZeros [VALUE] PURE;
+    /// An integer with its bytes in the other order.
+    ReverseBytes [VALUE] PURE;
+    /// The bits of an integer that a mask selects, packed at the bottom. It needs AVX2.
+    CompressBits [VALUE, VALUE] PURE;
+    /// The bottom bits of an integer, spread to those of a mask. It needs AVX2.
+    ExpandBits [VALUE, VALUE] PURE;
+    /// The upper half of the unsigned product of two longs.
+    UnsignedMulHigh [VALUE, VALUE] PURE COMMUTES;
+    /// An unsigned quotient, pinned like a `Div`.
+    UnsignedDiv [PIN, VALUE, VALUE] PURE;
+    /// An unsigned remainder, pinned like a `Div`.
+    UnsignedRem [PIN, VALUE, VALUE] PURE;
+    /// 1 if the signed sum of two integers does not fit, else 0.
+    AddOverflows [VALUE, VALUE] PURE COMMUTES;
+    /// 1 if their signed difference does not fit, else 0.
+    SubOverflows [VALUE, VALUE] PURE;
+    /// 1 if their signed product does not fit, else 0.
+    MulOverflows [VALUE, VALUE] PURE COMMUTES;
+    /// The product of its first two inputs plus its third, rounded once. It needs AVX2.
+    Fma [VALUE, VALUE, VALUE] PURE;
+    /// A floating-point number rounded to a whole one.
+    Round(Rounding) [VALUE] PURE;
+    /// `Math.min` of floating-point numbers.
+    FloatMin [VALUE, VALUE] PURE;
+    /// `Math.max` of floating-point numbers.
+    FloatMax [VALUE, VALUE] PURE;
     /// Java's conversion to another numeric kind.
     Convert(Kind) [VALUE] PURE;
     /// An int cut to a byte or a short, and widened again.
@@ -316,6 +343,8 @@ ops! {
     ClassOf [VALUE] PURE;
     /// The class word of the elements, from that of an array of references.
     ElementClassOf [VALUE] PURE;
+    /// The `Class` object for a class word. It is an instance of this class.
+    MirrorOf(ClassId) [VALUE] PURE;
     /// Compresses a reference.
     Encode [VALUE] PURE;
     /// Expands a compressed reference.

@@ -175,7 +175,7 @@ pub struct Helper {
 pub enum HelperEffect {
     /// It is a leaf whose result depends on its arguments alone.
     Pure,
-    /// It is a leaf that touches only [`Location::Raw`].
+    /// It is a leaf that writes only [`Location::Raw`]. It may read any object that it is given.
     Leaf,
     /// It is a leaf that may read and write the heap.
     HeapLeaf,

@@ -19,6 +19,8 @@ pub struct BumpAllocation {
 pub enum ObjectSize {
     /// This many bytes.
     Fixed(u32),
+    /// As many bytes as this long says.
+    Computed(NodeId),
     /// `header` bytes and `length` elements of `1 << shift` bytes.
     #[allow(missing_docs)]
     Array { header: u32, shift: u8, length: NodeId },
@@ -29,6 +31,7 @@ impl ObjectSize {
     pub fn rounded(self, builder: &mut Builder<'_>) -> NodeId {
         let unrounded = match self {
             Self::Fixed(bytes) => builder.long(bytes.into()),
+            Self::Computed(bytes) => bytes,
             Self::Array { header, shift, length } => {
                 let length = builder.pure(Op::Convert(Kind::Long), &[length]);
                 let elements = builder.with_constant(Op::Shl, length, shift.into());

@@ -16,7 +16,7 @@ pub use subtype::SupertypeDisplay;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::host::{Bailout, ClassId, FieldId, JavaKind, Machine, ObjectId, VmException};
+use crate::host::{Bailout, ClassId, FieldId, JavaKind, Kind, Machine, ObjectId, VmException};
 use crate::ir::{Builder, CallSite, Helper, Layout, NodeId};
 
 /// A lowering's answer, or [`Bailout::Unsupported`].
@@ -63,6 +63,24 @@ pub enum MathFunction {
 pub struct ArrayRange {
     pub array: NodeId,
     pub start: NodeId,
+}
+
+/// How a VM makes an array whose first elements come from a copy, without clearing those first.
+pub trait ArrayFilling {
+    /// Like [`Lowering::allocate`], but the elements may hold anything. [`ArrayFilling::fill`] follows.
+    fn allocate_uncleared(&self, builder: &mut Builder<'_>, class: ClassId, length: NodeId) -> NodeId;
+
+    /// Copies `count` elements from another array to the start of `array`, and clears from there up to `end`. No
+    /// safepoint has come since `array` was allocated, and this must reach none.
+    fn fill(
+        &self,
+        builder: &mut Builder<'_>,
+        element: JavaKind,
+        from: ArrayRange,
+        array: NodeId,
+        count: NodeId,
+        end: NodeId,
+    );
 }
 
 /// A lowering as plain data, for a [`Replay`](crate::inspect::Replay).
@@ -123,6 +141,11 @@ pub trait Lowering {
         Err(Bailout::Unsupported("array store checks"))
     }
 
+    /// The `Class` object for a class word. There is no control.
+    fn mirror_of(&self, builder: &mut Builder<'_>, class: NodeId) -> Lowered {
+        Err(Bailout::Unsupported("getClass"))
+    }
+
     /// 1 if `class` is assignable to `target`, else 0. `target` is often an [`Op::ClassConst`](crate::ir::Op). There
     /// is no control.
     fn subtype_test(&self, builder: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {
@@ -170,6 +193,17 @@ pub trait Lowering {
         Err(Bailout::Unsupported("arraycopy"))
     }
 
+    /// How a copy fills a new array, if the VM has a faster way than to clear it and then copy.
+    fn array_filling(&self) -> Option<&dyn ArrayFilling> {
+        None
+    }
+
+    /// A heap leaf that takes any arguments of `System.arraycopy`. It gives 0, or another int where that method throws,
+    /// having copied no more than that does.
+    fn checked_array_copy(&self) -> Option<Helper> {
+        None
+    }
+
     /// The barrier before a store, which must not reach a safepoint. The value may be null.
     fn before_store(&self, builder: &mut Builder<'_>, store: ReferenceStore) {}
 
@@ -205,6 +239,11 @@ pub trait Lowering {
     /// A pure helper for `function`.
     fn math_function(&self, function: MathFunction) -> Lowered<Helper> {
         Err(Bailout::Unsupported("floating-point remainders and powers"))
+    }
+
+    /// A pure helper for `Math.fma` of floats or doubles, where the instruction set lacks that.
+    fn fused_multiply_add(&self, kind: Kind) -> Option<Helper> {
+        None
     }
 
     /// Builds an [`Intrinsic::Host`](crate::host::Intrinsic::Host) while its call is parsed, and returns its value, or

@@ -35,6 +35,11 @@ fn lower(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Result<(
         }),
         Op::ClassOf => replace(b, node, |b| lowering.class_of(b, operand(b, 0))),
         Op::ElementClassOf => replace(b, node, |b| lowering.element_class_of(b, operand(b, 0))),
+        Op::MirrorOf(_) => replace(b, node, |b| {
+            let (mirror, ty) = (lowering.mirror_of(b, operand(b, 0))?, *b.graph.ty(node));
+            b.narrow(mirror, &ty);
+            Ok(mirror)
+        }),
         Op::NewMultiArray(class) => replace(b, node, |b| lowering.new_multi_array(b, class, operand(b, 2))),
         Op::NewException(exception) => replace(b, node, |b| {
             let operands = b.graph.inputs(node)[2..].to_vec();

@@ -19,7 +19,7 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
         for &node in cfg.fixed_nodes(block) {
             let (op, state) = (graph.op(node), graph.state_of(node));
             match op {
-                Op::Region | Op::Store(_) if state.is_none() => {}
+                Op::Region | Op::Store(_) | Op::ArrayCopy(_) if state.is_none() => {}
                 // It may yet vanish, and is harmless to repeat.
                 Op::Call(_) if graph.is_boxing_method(node) => {}
                 Op::Call(_) | Op::Returned | Op::Thrown => last = Some(node),

@@ -1,6 +1,6 @@
 //! The spellings that the printer and the parser share.
 
-use crate::host::{Action, Dispatch, Initialization, JavaKind, Kind, Reason, Resume, VmException};
+use crate::host::{Action, Dispatch, Initialization, JavaKind, Kind, Reason, Resume, Rounding, VmException};
 use crate::ir::{Cond, Fence, HelperEffect, Op, Role, slot};
 
 /// The class at the root of every hierarchy, which needs no declaration.
@@ -34,6 +34,7 @@ keywords! {
     Initialization { NotDone "uninitialized" Running "initializing" Done "initialized" }
     Kind { Int "int" Long "long" Float "float" Double "double" Ref "ref" Narrow "narrow" }
     Resume { Execute "execute" AfterCall "after_call" Rethrow "rethrow" }
+    Rounding { ToEven "to_even" Down "down" Up "up" }
     VmException {
         NullPointer "null_pointer" IndexOutOfBounds "index_out_of_bounds" DivisionByZero "division_by_zero"
         ClassCast "class_cast" ArrayStore "array_store" NegativeArraySize "negative_array_size"

@@ -12,6 +12,9 @@ mod api;
 mod install;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[allow(unsafe_code)]
+mod kernels;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[allow(unsafe_code)]
 pub mod launch;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod lowering;

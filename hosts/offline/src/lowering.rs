@@ -22,7 +22,8 @@ const CODE_ADDRESS: u64 = 0x7100_0000_0000;
 // A class's record has these parts, in this order.
 const RECORDS: SupertypeDisplay = SupertypeDisplay { records: 0, secondaries_offset: 0, display_slot_offset: 8 };
 const ELEMENT_CLASS_OFFSET: i32 = 12;
-const DISPLAY_OFFSET: i32 = 16;
+const MIRROR_OFFSET: i32 = 16;
+const DISPLAY_OFFSET: i32 = 24;
 const DISPLAY_DEPTH: i32 = 8;
 const METHOD_TABLE_OFFSET: i32 = DISPLAY_OFFSET + 4 * DISPLAY_DEPTH;
 
@@ -78,6 +79,11 @@ impl Lowering for OfflineHost {
 
     fn class_of(&self, builder: &mut Builder<'_>, object: NodeId) -> Lowered {
         Ok(builder.read(Access::immutable(JavaKind::Int, CLASS_WORD_OFFSET), object, None))
+    }
+
+    fn mirror_of(&self, builder: &mut Builder<'_>, class: NodeId) -> Lowered {
+        let record = RECORDS.record(builder, class);
+        Ok(builder.read(Access::immutable(JavaKind::Reference, MIRROR_OFFSET), record, None))
     }
 
     fn element_class_of(&self, builder: &mut Builder<'_>, array_class: NodeId) -> Lowered {

@@ -63,6 +63,9 @@ impl<'a> Emitter<'a> {
                 self.copy(placed, 0, Reg::RDX);
                 self.asm.op1(Code::Imul_rm64, Reg::RDX);
             }
+            Form::Unsigned(code) => self.unsigned(placed, code),
+            Form::Fma => self.fused_multiply_add(placed, kind),
+            Form::FloatExtreme { is_max } => self.float_extreme(placed, kind, is_max),
             Form::IntegerAbs => {
                 self.copy(placed, 0, to);
                 self.asm.op1(by_width(kind, Code::Neg_rm32, Code::Neg_rm64), result);

@@ -15,6 +15,7 @@ use crate::lowering::JavaCall;
 fn conditional_codes(condition: Condition) -> [Code; 3] {
     use Code::*;
     match condition {
+        Condition::Overflow => [Seto_rm8, Cmovo_r32_rm32, Cmovo_r64_rm64],
         Condition::Below => [Setb_rm8, Cmovb_r32_rm32, Cmovb_r64_rm64],
         Condition::AboveOrEqual => [Setae_rm8, Cmovae_r32_rm32, Cmovae_r64_rm64],
         Condition::Equal => [Sete_rm8, Cmove_r32_rm32, Cmove_r64_rm64],
@@ -114,7 +115,13 @@ impl<'a> Emitter<'a> {
 
     /// `code` on the first two operands.
     fn first_two(&mut self, placed: Placed<'a>, code: Code) {
-        let (a, b) = (self.operand(placed, 0), self.operand(placed, 1));
+        let (mut a, b) = (self.operand(placed, 0), self.operand(placed, 1));
+        if let (Some(copy), Arg::Use { bytes, .. }) =
+            (placed.at.temporaries.first().and_then(|at| at.register()), placed.inst.args[0])
+        {
+            self.copy(placed, 0, copy);
+            a = sized(copy, bytes.into()).into();
+        }
         self.may_fault_here(placed);
         self.asm.op2(code, a, b);
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod debug;
+mod intrinsics;
 mod moves;
 
 use super::Origin;

@@ -62,7 +62,9 @@ impl Matcher<'_> {
     fn test(&mut self, condition: NodeId) -> Compared {
         let graph = self.graph;
         let Op::Cmp(cond) = graph.op(condition) else {
-            return self.test_for_zero(condition, Condition::NotEqual, true);
+            return self
+                .overflow_test(condition)
+                .unwrap_or_else(|| self.test_for_zero(condition, Condition::NotEqual, true));
         };
         let (x, y) = (graph.input(condition, 0), graph.input(condition, 1));
         // Each user repeats the comparison, so what lies behind a shared one is computed on its own.

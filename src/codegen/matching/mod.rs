@@ -6,6 +6,7 @@
 mod arithmetic;
 mod calls;
 mod conditions;
+mod intrinsics;
 mod memory;
 mod operands;
 
@@ -147,7 +148,7 @@ impl Matcher<'_> {
 
             Op::If(_) => self.branch(inputs[1]),
             Op::Guard { trap, expect } => self.guard(trap, inputs[2], expect),
-            Op::Cmp(_) => self.set(node),
+            Op::Cmp(_) | Op::AddOverflows | Op::SubOverflows | Op::MulOverflows => self.set(node),
             Op::Select => self.select(inputs[0], inputs[1], inputs[2]),
             Op::Min | Op::Max => self.extreme(op == Op::Max, inputs[0], inputs[1]),
             Op::Switch(table) => {
@@ -178,6 +179,9 @@ impl Matcher<'_> {
             Op::Store(access) if access.layout.is_some() => self.store(access),
             Op::Fence(Fence::StoreLoad) => self.finish(Form::StoreLoadFence, &[]),
             Op::Encode | Op::Decode => self.convert_reference(op == Op::Encode, inputs[0])?,
+            Op::ReverseBytes | Op::CompressBits | Op::ExpandBits => self.intrinsic(op, inputs)?,
+            Op::UnsignedMulHigh | Op::UnsignedDiv | Op::UnsignedRem => self.intrinsic(op, inputs)?,
+            Op::Fma | Op::Round(_) | Op::FloatMin | Op::FloatMax => self.intrinsic(op, inputs)?,
             _ => self.arithmetic(op, inputs)?,
         }
         Ok(())

@@ -76,7 +76,15 @@ impl Matcher<'_> {
         let (Op::Load(access) | Op::Read(access)) = self.graph.op(node) else { return false };
         let is_unchanged =
             access.location == Location::Immutable || self.stretches[node.index()] == self.stretches[self.node.index()];
+        // Memory outside the heap may be gone, and hosts can step over only a plain move that faults.
+        let may_fault = access.location == Location::Raw
+            && self
+                .graph
+                .input(node, slot::BASE)
+                .get()
+                .is_none_or(|base| self.graph.kind(base) == Kind::Long && self.graph.op(base) != Op::Thread);
         access.kind.on_stack() == access.kind
+            && !may_fault
             && access.kind != JavaKind::Void
             && !access.ordered
             && is_unchanged

@@ -19,6 +19,9 @@ pub(super) fn comparison(b: &mut Builder<'_>, cond: Cond, x: NodeId, y: NodeId) 
     if cond != Cond::Eq {
         return None;
     }
+    if let Some(of_words) = super::intrinsics::mirror_comparison(b, x, y) {
+        return Some(of_words);
+    }
     if let (Op::ClassConst(_), Op::ClassConst(_)) = (b.graph.op(x), b.graph.op(y)) {
         return Some(b.int(0));
     }

@@ -1,6 +1,6 @@
 //! Rules for floating-point numbers and conversions. They are bit-exact, so nothing that gives a NaN is folded.
 
-use crate::host::{Constant, Kind};
+use crate::host::{Constant, Kind, Rounding};
 use crate::ir::{Builder, NodeId, Op};
 
 /// A float or double constant. Every float is exactly a double.
@@ -65,6 +65,17 @@ fn evaluated(b: &Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<Constant> {
         Op::FloatNeg => -x,
         Op::Abs => x.abs(),
         Op::Sqrt => x.sqrt(),
+        Op::Round(Rounding::ToEven) => x.round_ties_even(),
+        Op::Round(Rounding::Down) => x.floor(),
+        Op::Round(Rounding::Up) => x.ceil(),
+        Op::FloatMin | Op::FloatMax if x.is_nan() || y()?.is_nan() => return None,
+        Op::FloatMin => std::cmp::min_by(x, y()?, f64::total_cmp),
+        Op::FloatMax => std::cmp::max_by(x, y()?, f64::total_cmp),
+        // This alone would be rounded twice by going through a double.
+        Op::Fma if b.graph.kind(inputs[0]) == Kind::Float => {
+            (x as f32).mul_add(y()? as f32, number(b, inputs[2])? as f32).into()
+        }
+        Op::Fma => x.mul_add(y()?, number(b, inputs[2])?),
         _ => return None,
     };
     rounded(b.graph.kind(inputs[0]), value)

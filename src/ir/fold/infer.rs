@@ -45,6 +45,14 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         Op::BitCount | Op::LeadingZeros | Op::TrailingZeros => {
             Type::ints(0, ty(0).as_int().map_or(64, IntType::width) as i32)
         }
+        Op::Fma | Op::Round(_) | Op::FloatMin | Op::FloatMax | Op::ReverseBytes => of_result(ty(0).kind()),
+        Op::CompressBits | Op::ExpandBits | Op::UnsignedMulHigh => of_result(ty(0).kind()),
+        Op::UnsignedDiv | Op::UnsignedRem | Op::AddOverflows | Op::SubOverflows | Op::MulOverflows => {
+            match (ty(inputs.len() - 2), ty(inputs.len() - 1)) {
+                (Type::Int(left), Type::Int(right)) => super::intrinsics::integer_type(op, left, right),
+                (other, _) => *other,
+            }
+        }
         Op::Convert(kind) => {
             ty(0).as_int().filter(|_| !kind.is_float()).map_or(Type::any(kind), |int| Type::Int(int.convert(kind)))
         }
@@ -72,7 +80,9 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
             let length = bounds.map_or(RefType::ANY.length, |int| (int.low().max(0) as i32, int.high().max(0) as i32));
             Type::Ref(RefType { length, ..RefType::exactly(class) })
         }
-        Op::NewMultiArray(class) | Op::VirtualBox { class, .. } => Type::Ref(RefType::exactly(class)),
+        Op::NewMultiArray(class) | Op::MirrorOf(class) | Op::VirtualBox { class, .. } => {
+            Type::Ref(RefType::exactly(class))
+        }
         Op::NewException(exception) => {
             Type::Ref(world.exception_class(exception).map_or(RefType::NON_NULL, RefType::exactly))
         }

@@ -9,6 +9,7 @@ mod division;
 mod float;
 mod infer;
 mod integer;
+mod intrinsics;
 mod object;
 #[cfg(test)]
 mod tests;
@@ -93,6 +94,11 @@ impl Builder<'_> {
             Op::ArrayLength | Op::ClassOf | Op::ElementClassOf | Op::SubTypeCheck | Op::Encode | Op::Decode => {
                 object::rewrite(self, op, inputs)
             }
+            Op::ReverseBytes | Op::CompressBits | Op::ExpandBits | Op::MirrorOf(_) => {
+                intrinsics::rewrite(self, op, inputs)
+            }
+            Op::UnsignedMulHigh | Op::UnsignedDiv | Op::UnsignedRem => intrinsics::rewrite(self, op, inputs),
+            Op::AddOverflows | Op::SubOverflows | Op::MulOverflows => None,
             Op::Read(access) => object::forwarded(self, access, inputs, ty),
             Op::Parameter { .. } | Op::Thread | Op::PureCall(_) | Op::PureSequence(_) => None,
             _ if ty.as_int().is_some() && self.graph.ty(inputs[0]).as_int().is_some() => {

@@ -1,9 +1,9 @@
 //! The expansion of the macro nodes that are left.
 
-use super::{boxing, walk};
+use super::{boxing, copies, walk};
 use crate::host::Bailout;
 use crate::ir::{Builder, Fence, MacroKind, NodeId, Op};
-use crate::lowering::{ArrayRange, Lowered, Lowering, MathFunction};
+use crate::lowering::{Lowered, Lowering, MathFunction};
 use crate::report::{Report, Site};
 
 const ORDER: [(MacroKind, &str); 6] = [
@@ -22,10 +22,15 @@ pub fn expand_macro_nodes(
     report: &mut Report,
 ) -> Result<(), Bailout> {
     for (kind, name) in ORDER {
+        let new_targets = (kind == MacroKind::ArrayCopy).then(|| copies::find_new_targets(builder.graph));
         walk(builder.graph, builder.world, kind, |b, node| {
             report.decide(Site::of(b.graph, node), "expanded", name);
             match kind {
                 MacroKind::Boxing => boxing::expand(b, node, lowering),
+                MacroKind::ArrayCopy => {
+                    let new_target = new_targets.as_ref().and_then(|targets| targets.get(&node).copied());
+                    copies::expand(b, node, new_target, lowering, report)
+                }
                 MacroKind::SubTypeCheck | MacroKind::PureMath => {
                     expand_floating(b, node, lowering).map(|plain| b.graph.replace(node, plain))
                 }
@@ -49,6 +54,13 @@ fn expand_floating(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -
     Ok(b.call_helper(&lowering.math_function(function)?, &operands))
 }
 
+/// What stands for `allocation`, once the host has made its `object`.
+pub(super) fn fresh(b: &mut Builder<'_>, object: NodeId, allocation: NodeId) -> NodeId {
+    let (fresh, ty) = (b.append(Op::Fresh, &[object]), *b.graph.ty(allocation));
+    b.narrow(fresh, &ty);
+    fresh
+}
+
 /// A fence keeps floating loads on their side of what the host builds, whatever that is made of.
 fn expand_fixed(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Lowered {
     let operands = b.graph.inputs(node)[2..].to_vec();
@@ -56,10 +68,7 @@ fn expand_fixed(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> L
     match (b.graph.op(node), &operands[..]) {
         (Op::Allocate(class), &[length]) => {
             let object = lowering.allocate(b, class, length.get())?;
-            let fresh = b.append(Op::Fresh, &[object]);
-            let ty = *b.graph.ty(node);
-            b.narrow(fresh, &ty);
-            return Ok(fresh);
+            return Ok(fresh(b, object, node));
         }
         (Op::Lock(depth), &[object]) => {
             lowering.lock(b, object, depth)?;
@@ -68,12 +77,6 @@ fn expand_fixed(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> L
         (Op::Unlock(depth), &[object]) => {
             fence(b);
             lowering.unlock(b, object, depth)?;
-        }
-        (Op::ArrayCopy(element), &[source, source_start, target, target_start, count]) => {
-            fence(b);
-            let (from, to) =
-                (ArrayRange { array: source, start: source_start }, ArrayRange { array: target, start: target_start });
-            lowering.copy_array(b, element, from, to, count)?;
         }
         (op, _) => unreachable!("{op:?} is no fixed macro node"),
     }

@@ -1,6 +1,7 @@
 //! The three stages in which macro nodes leave the graph.
 
 mod boxing;
+mod copies;
 mod expand;
 mod loop_only;
 

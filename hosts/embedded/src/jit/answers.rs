@@ -294,6 +294,11 @@ impl host::Classes for Vm {
     fn class_object(&self, class: ClassId) -> Option<ObjectId> {
         self.id_of_object(self.class_by_id(class).mirror())
     }
+
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
+        let object = self.object_by_id(object);
+        (self.class_of(object).id == self.known().class.id).then(|| ClassId(self.class_of_mirror(object).id))
+    }
 }
 
 impl host::Profiles for Vm {

@@ -21,8 +21,6 @@ pub struct Lowerer<'vm> {
     pub(super) heap: u64,
     pub(super) card_table: u64,
     pub(super) class_records: u64,
-    /// The class `Class`.
-    pub(super) mirror_class: ClassId,
     classes: Memo<ClassId, ClassLayout>,
     fields: Memo<FieldId, FieldPlace>,
     entries: Memo<MethodId, u64>,
@@ -55,7 +53,6 @@ impl<'vm> Lowerer<'vm> {
             heap: std::ptr::from_ref(&vm.heap).expose_provenance() as u64,
             card_table: vm.heap.card_table() as u64,
             class_records: vm.heap.encoding.class_base as u64,
-            mirror_class: ClassId(vm.known().class.id),
             classes: Memo::default(),
             fields: Memo::default(),
             entries: Memo::default(),

@@ -90,7 +90,7 @@ impl Lowerer<'_> {
     }
 
     /// The address of the record of an object's class.
-    pub(super) fn record_of(&self, builder: &mut Builder<'_>, object: NodeId) -> NodeId {
+    fn record_of(&self, builder: &mut Builder<'_>, object: NodeId) -> NodeId {
         let class = builder.read(Access::immutable(JavaKind::Int, CLASS_OFFSET as i32), object, None);
         self.display().record(builder, class)
     }
@@ -131,6 +131,11 @@ impl Lowering for Lowerer<'_> {
 
     fn class_of(&self, builder: &mut Builder<'_>, object: NodeId) -> Lowered {
         Ok(builder.read(Access::immutable(JavaKind::Int, CLASS_OFFSET as i32), object, None))
+    }
+
+    fn mirror_of(&self, builder: &mut Builder<'_>, class: NodeId) -> Lowered {
+        let record = self.display().record(builder, class);
+        Ok(builder.read(Access::immutable(JavaKind::Reference, offset_of!(RecordHead, mirror) as i32), record, None))
     }
 
     fn element_class_of(&self, builder: &mut Builder<'_>, array_class: NodeId) -> Lowered {
@@ -267,6 +272,12 @@ impl Lowering for Lowerer<'_> {
             _ => remainder_function(function),
         }
         .map(|helper| self.located(helper))
+    }
+
+    fn fused_multiply_add(&self, kind: Kind) -> Option<Helper> {
+        let (name, function) =
+            if kind == Kind::Float { ("fmaf", math::float_fma as _) } else { ("fma", math::double_fma as _) };
+        Some(self.located(leaf(name, function, HelperEffect::Pure, Some(kind))))
     }
 
     fn intrinsic(&self, builder: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {

@@ -147,4 +147,9 @@ impl Classes for Session {
     fn class_object(&self, class: ClassId) -> Option<ObjectId> {
         self.object_id(self.class_of_id(class).mirror()?)
     }
+
+    fn mirrored_class(&self, id: ObjectId) -> Option<ClassId> {
+        let mirror = Some(self.object_of(id)).filter(|object| object.class.name() == "java/lang/Class")?;
+        Some(self.class_id(mirror.oop.mirrored_class()?))
+    }
 }

@@ -2,12 +2,14 @@
 
 use seaway::host::{
     BoxCache, BoxInfo, CallLink, Code, Constant, Dispatch, InlineHint, Intrinsic, JavaKind, MethodId, MethodInfo,
-    Methods, ObjectId, Signature,
+    Methods, Numeric, ObjectId, Signature,
 };
 
 use crate::lowering::Builtin;
 use crate::session::{INVOKE_DYNAMIC, INVOKE_INTERFACE, INVOKE_VIRTUAL, Session};
 use crate::vm::{ABSTRACT, Answer, Klass, Method, NATIVE, Oop, STATIC, SYNCHRONIZED};
+
+const POW: Intrinsic = Intrinsic::Numeric(Numeric::Pow);
 
 impl Methods for Session {
     fn method(&self, id: MethodId) -> MethodInfo {
@@ -22,7 +24,7 @@ impl Methods for Session {
         let is_special =
             method.has_flag(self.config.changes_thread | self.config.uses_reserved_stack) || method.has_breakpoints();
         let intrinsic = self.intrinsic(method, builtin, &class, &name, &descriptor);
-        let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) || intrinsic == Some(Intrinsic::Pow) {
+        let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) || intrinsic == Some(POW) {
             InlineHint::Misleading
         } else if code.is_none() || is_special || method.must_not_inline() {
             InlineHint::Never
@@ -142,7 +144,7 @@ impl Session {
             "valueOf" => {
                 self.boxing(method.holder(), Intrinsic::boxed_kind(class, name, descriptor)?).map(Intrinsic::Box)
             }
-            "pow" => (self.config.pow != 0).then_some(Intrinsic::Pow),
+            "pow" => (self.config.pow != 0).then_some(POW),
             _ => Intrinsic::standard(class, name, descriptor).filter(|_| is_available),
         }
     }

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use seaway::asm::{Assembler, Code, sized};
-use seaway::host::{Action, Initialization, JavaKind, Kind, Reason, Reg};
+use seaway::host::{Action, Constant, JavaKind, Kind, Reason, Reg, Signature};
 use seaway::ir::{
     Access, Builder, Cond, Fence, HelperEffect, NodeId, Op, Probability, RefType, Sequence, SequenceRegisters, Type,
 };
@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Lowerer;
 use super::helper;
+use super::library_stubs::stub_row;
+use super::text::Text;
 use super::unsafe_access::Operation;
 use crate::vm::{Config, Method};
 
@@ -30,10 +32,16 @@ pub enum Builtin {
     RefersTo,
     /// No code, but each argument is computed and stays alive.
     KeepAlive,
-    GetClass,
+    ClearReferent,
     IdentityHash,
     Clone,
+    CopyOf,
     NewArray,
+    NewUnclearedArray,
+    Cast,
+    CallerClass,
+    IsConstant,
+    ProfileBoolean,
     IsInstance,
     IsAssignableFrom,
     GetLength,
@@ -48,12 +56,24 @@ pub enum Builtin {
     Unsafe(Operation, JavaKind),
     Fence(Fence),
     SpinWait,
+    ScopedValueCache,
+    Text(Text),
+    /// A row of the table of the VM's stubs.
+    Stub(u8),
+    CompressBlocks,
+    UpdateCrc,
+    Sort,
 }
 
 impl Builtin {
     pub fn of(config: &Config, method: Method, class: &str, name: &str, descriptor: &str) -> Option<Self> {
         if (class, name) == ("java/lang/ref/Reference", "reachabilityFence") {
             return Some(Self::KeepAlive);
+        }
+        // The VM has no intrinsic for this, since C2 vectorizes its loop.
+        if (class, name) == ("java/util/Arrays", "fill") {
+            let element = Signature::parse(&descriptor.replacen('[', "", 1))?.parameters[0];
+            return (element != JavaKind::Reference).then_some(Self::Text(Text::Fill(element)));
         }
         let (is_available, intrinsic) = config.intrinsic(method.intrinsic())?;
         let builtin = match (class.rsplit('/').next()?, name) {
@@ -69,10 +89,20 @@ impl Builtin {
             ("Reference", "get") => Self::ReferenceGet,
             _ if !is_available => return None,
             ("Reference" | "PhantomReference", "refersTo0") => Self::RefersTo,
-            ("Object", "getClass") => Self::GetClass,
+            ("Reference" | "PhantomReference", "clear0") => Self::ClearReferent,
             ("Object", "hashCode") | ("System", "identityHashCode") => Self::IdentityHash,
             ("Object", "clone") => Self::Clone,
             ("Array", "newArray") => Self::NewArray,
+            ("Arrays", "copyOf" | "copyOfRange") => Self::CopyOf,
+            ("Unsafe", "allocateUninitializedArray0") => Self::NewUnclearedArray,
+            ("Class", "cast") => Self::Cast,
+            ("Reflection", "getCallerClass") => Self::CallerClass,
+            ("MethodHandleImpl", "isCompileConstant") => Self::IsConstant,
+            ("MethodHandleImpl", "profileBoolean") => Self::ProfileBoolean,
+            ("Thread", "scopedValueCache") => Self::ScopedValueCache,
+            ("DigestBase", "implCompressMultiBlock0") => Self::CompressBlocks,
+            ("CRC32", "update") => Self::UpdateCrc,
+            ("DualPivotQuicksort", "sort" | "partition") => Self::Sort,
             ("Array", "getLength") => Self::GetLength,
             ("Unsafe", "allocateInstance") => Self::AllocateInstance,
             ("Class", "getSuperclass") => Self::GetSuperclass,
@@ -87,10 +117,12 @@ impl Builtin {
             ("System", "currentTimeMillis") => Self::Time(config.millis_time),
             ("Unsafe", "fullFence") => Self::Fence(Fence::StoreLoad),
             ("Unsafe", "loadFence" | "storeFence" | "storeStoreFence") => Self::Fence(Fence::Compiler),
-            ("Unsafe", _) if descriptor.starts_with("(Ljava/lang/Object;J") => {
+            ("Unsafe", _) if descriptor.starts_with("(Ljava/lang/Object;J") && !name.ends_with("Memory0") => {
                 Operation::parse(name).map(|(operation, kind)| Self::Unsafe(operation, kind))?
             }
-            _ => return None,
+            (class, _) => Text::of(class, name, descriptor)
+                .map(Self::Text)
+                .or_else(|| stub_row(config, class, name).map(Self::Stub))?,
         };
         Some(builtin)
     }
@@ -102,7 +134,11 @@ impl Builtin {
 
     /// Whether running it twice could be noticed.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Clone) || matches!(self, Self::Unsafe(operation, _) if operation != Operation::Get)
+        match self {
+            Self::Unsafe(operation, _) => !matches!(operation, Operation::Get(_)),
+            Self::Text(text) => text.has_effect(),
+            _ => matches!(self, Self::ClearReferent | Self::Stub(_) | Self::CompressBlocks | Self::Sort),
+        }
     }
 }
 
@@ -163,7 +199,9 @@ pub(super) fn may_bet(b: &Builder<'_>) -> Option<()> {
 }
 
 pub(super) fn bet(b: &mut Builder<'_>, condition: NodeId, expect: bool) {
-    b.guard(condition, expect, b.trap(Reason::Intrinsic, Action::Recompile));
+    if b.graph.ty(condition).truth() != Some(expect) {
+        b.guard(condition, expect, b.trap(Reason::Intrinsic, Action::Recompile));
+    }
 }
 
 pub(super) fn bet_non_null(b: &mut Builder<'_>, object: NodeId) -> NodeId {
@@ -172,13 +210,21 @@ pub(super) fn bet_non_null(b: &mut Builder<'_>, object: NodeId) -> NodeId {
     b.cast(object, Type::Ref(RefType::NON_NULL))
 }
 
-/// 0 where `object` is null, and elsewhere what `build` makes of it.
-fn zero_if_null(b: &mut Builder<'_>, object: NodeId, build: impl FnOnce(&mut Builder<'_>, NodeId) -> NodeId) -> NodeId {
+/// `value` where `object` is null, and elsewhere what `build` makes of it.
+pub(super) fn if_null(
+    b: &mut Builder<'_>,
+    object: NodeId,
+    value: i32,
+    build: impl FnOnce(&mut Builder<'_>, NodeId) -> NodeId,
+) -> NodeId {
     let is_null = b.is_null(object);
+    if b.graph.ty(is_null).truth() == Some(false) {
+        return build(b, object);
+    }
     b.choose(
         is_null,
         Probability::new(0.05),
-        |b| b.int(0),
+        |b| b.int(value),
         |b| {
             let object = b.cast(object, Type::Ref(RefType::NON_NULL));
             build(b, object)
@@ -187,6 +233,24 @@ fn zero_if_null(b: &mut Builder<'_>, object: NodeId, build: impl FnOnce(&mut Bui
 }
 
 impl Lowerer<'_> {
+    /// The object in the handle at this offset from the thread.
+    fn in_thread_handle(b: &mut Builder<'_>, offset: i32) -> NodeId {
+        let thread = b.pure(Op::Thread, &[]);
+        let handle = b.load(Access::raw(JavaKind::Long, offset), thread, None);
+        b.load(Access::raw(JavaKind::Reference, 0), handle, None)
+    }
+
+    /// The outcome of a method handle's test. Nothing is counted any more, and a way that was never taken traps.
+    fn profiled_outcome(&self, b: &mut Builder<'_>, outcome: NodeId, counters: NodeId) -> Option<NodeId> {
+        let Constant::Object(counters) = b.graph.constant(counters)? else { return None };
+        let [falses, trues] = self.branch_counts(counters).filter(|&counts| counts != [0, 0])?;
+        if falses > 0 && trues > 0 || may_bet(b).is_none() {
+            return Some(outcome);
+        }
+        bet(b, outcome, trues > 0);
+        Some(b.int((trues > 0).into()))
+    }
+
     /// Builds a call. A receiver is not null.
     pub(super) fn build(&self, b: &mut Builder<'_>, builtin: Builtin, arguments: &[NodeId]) -> Option<NodeId> {
         let (config, first) = (self.config, arguments.first().copied().unwrap_or(NodeId::NONE));
@@ -202,9 +266,15 @@ impl Lowerer<'_> {
             Builtin::Time(function) => {
                 b.call_helper(&helper("time", function, HelperEffect::HeapLeaf, Some(Kind::Long)), &[])
             }
-            Builtin::ReferenceGet | Builtin::RefersTo => {
+            Builtin::ReferenceGet | Builtin::RefersTo | Builtin::ClearReferent => {
                 let offset = self.field_offset("Ljava/lang/ref/Reference;", "referent")?;
-                let loaded = b.load(self.ordered_access(JavaKind::Reference, offset), first, None);
+                let access = self.ordered_access(JavaKind::Reference, offset);
+                if builtin == Builtin::ClearReferent {
+                    let null = b.constant(Constant::Null);
+                    let null = Self::encoded(b, access, null);
+                    return Some(b.store(access, first, None, null));
+                }
+                let loaded = b.load(access, first, None);
                 let referent = Self::decoded(b, loaded);
                 if builtin == Builtin::RefersTo {
                     return Some(b.compare(Cond::Eq, referent, arguments[1]));
@@ -221,22 +291,19 @@ impl Lowerer<'_> {
             Builtin::Fence(fence) => b.append(Op::Fence(fence), &[]),
             Builtin::Unsafe(operation, kind) => self.access_unsafely(b, operation, kind, &arguments[1..]),
             Builtin::Thread(offset) => {
-                let thread = b.pure(Op::Thread, &[]);
-                let handle = b.load(Access::raw(JavaKind::Long, offset), thread, None);
-                let object = b.load(Access::raw(JavaKind::Reference, 0), handle, None);
+                let object = Self::in_thread_handle(b, offset);
                 b.cast(object, Type::Ref(RefType::NON_NULL))
             }
-            Builtin::GetClass => self.class_object_of(b, first)?,
-            Builtin::IdentityHash => zero_if_null(b, first, |b, object| self.identity_hash(b, object)),
-            Builtin::Clone => self.clone_array(b, first).or_else(|| self.clone_instance(b, first))?,
-            Builtin::GetLength => self.array_length(b, first)?,
-            Builtin::AllocateInstance => {
-                let class = self.known_class(b, arguments[1]).filter(|&class| {
-                    b.world.class(class).initialization == Initialization::Done
-                        && self.layout(class).instance_size.is_some()
-                })?;
-                b.append(Op::Allocate(class), &[NodeId::NONE, NodeId::NONE])
+            Builtin::ScopedValueCache => {
+                let objects = b.world.reference_array_class(self.class_named("Ljava/lang/Object;")?)?;
+                let cache = Self::in_thread_handle(b, config.scoped_value_cache);
+                b.cast(cache, Type::Ref(RefType::declared(objects, b.world)))
             }
+            Builtin::IdentityHash => if_null(b, first, 0, |b, object| self.identity_hash(b, object)),
+            Builtin::Clone => self.clone_of(b, first)?,
+            Builtin::CopyOf => self.copy_of(b, arguments)?,
+            Builtin::GetLength => self.array_length(b, first)?,
+            Builtin::AllocateInstance => self.new_instance(b, arguments[1])?,
             Builtin::GetSuperclass => self.superclass(b, first)?,
             Builtin::IsHidden => {
                 let bit = self.class_bits(
@@ -251,19 +318,18 @@ impl Lowerer<'_> {
                 self.class_bits(b, first, Access::immutable(JavaKind::Char, config.class_access), 0x7fff)?
             }
             Builtin::NewArray => self.new_array(b, first, arguments[1])?,
-            Builtin::IsInstance => {
-                let target = self.mirrored(b, first)?;
-                zero_if_null(b, arguments[1], |b, object| {
-                    let class = b.pure(Op::ClassOf, &[object]);
-                    b.pure(Op::SubTypeCheck, &[class, target])
-                })
-            }
-            Builtin::IsAssignableFrom => {
-                may_bet(b)?;
-                let other = bet_non_null(b, arguments[1]);
-                let classes = [self.mirrored(b, other)?, self.mirrored(b, first)?];
-                b.pure(Op::SubTypeCheck, &classes)
-            }
+            Builtin::NewUnclearedArray => self.new_uncleared_array(b, arguments[1], arguments[2])?,
+            Builtin::IsInstance => self.is_instance(b, first, arguments[1], false)?,
+            Builtin::Cast => self.cast(b, first, arguments[1])?,
+            Builtin::IsAssignableFrom => self.is_assignable(b, first, arguments[1])?,
+            Builtin::CallerClass => self.caller_class(b)?,
+            Builtin::IsConstant => b.graph.constant(first).map(|_| b.int(1))?,
+            Builtin::ProfileBoolean => self.profiled_outcome(b, first, arguments[1])?,
+            Builtin::Text(text) => self.build_text(b, text, arguments)?,
+            Builtin::Stub(row) => self.call_stub_of_row(b, row, arguments)?,
+            Builtin::CompressBlocks => self.compress_blocks(b, arguments)?,
+            Builtin::UpdateCrc => self.update_crc(b, first, arguments[1])?,
+            Builtin::Sort => self.sort(b, arguments)?,
         })
     }
 }

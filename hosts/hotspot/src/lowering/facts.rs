@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 
-use seaway::host::{ClassId, Classes, FieldId, Isa, JavaKind, Machine, Memo, ObjectId, Speculation};
+use seaway::host::{ClassId, Classes, FieldId, Isa, JavaKind, Machine, Memo, MethodId, ObjectId, Speculation};
 use seaway::lowering::{FieldPlace, SavedLowering};
 use serde::{Deserialize, Serialize};
 
 use super::{Builtin, machine};
 use crate::install::{Protocol, Stubs};
 use crate::session::{Session, Table};
-use crate::vm::{Config, Debugging, Klass, STATIC};
+use crate::vm::{Answer, Config, Debugging, Klass, STATIC};
 
 /// The name of this host in replay files.
 pub const HOST_NAME: &str = "hotspot";
@@ -38,7 +38,11 @@ pub struct Facts {
     field_places: Memo<FieldId, Option<FieldPlace>>,
     instance_fields: Memo<ClassId, Vec<(FieldId, JavaKind)>>,
     field_offsets: Memo<(ClassId, String), Option<i32>>,
-    mirrored: Memo<ObjectId, Option<ClassId>>,
+    fields_at: Memo<(ClassId, i32), Option<(FieldId, JavaKind)>>,
+    primitives: Memo<ObjectId, Option<JavaKind>>,
+    branch_counts: Memo<ObjectId, Option<[u32; 2]>>,
+    frames: Memo<MethodId, FrameRole>,
+    stubs: Memo<String, Option<u64>>,
     named: Memo<String, Option<ClassId>>,
     builtins: Memo<u32, Builtin>,
     addresses: Memo<String, u64>,
@@ -64,6 +68,13 @@ pub struct ClassLayout {
     pub hash_slot: u8,
 }
 
+/// What a method's frame means to `Reflection.getCallerClass`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct FrameRole {
+    pub is_caller_sensitive: bool,
+    pub is_ignored: bool,
+}
+
 impl<'s> Lowerer<'s> {
     pub(crate) fn new(session: &'s Session, stubs: &'static Stubs, isa: Isa, debugging: Debugging) -> Self {
         let (config, method) = (session.config, session.root);
@@ -80,7 +91,11 @@ impl<'s> Lowerer<'s> {
             field_places: Memo::default(),
             instance_fields: Memo::default(),
             field_offsets: Memo::default(),
-            mirrored: Memo::default(),
+            fields_at: Memo::default(),
+            primitives: Memo::default(),
+            branch_counts: Memo::default(),
+            frames: Memo::default(),
+            stubs: Memo::default(),
             named: Memo::default(),
             builtins: Memo::default(),
             addresses: Memo::default(),
@@ -157,10 +172,59 @@ impl<'s> Lowerer<'s> {
         self.facts.field_offsets.ask(self.session, (class, name.into()), ask)
     }
 
-    /// The class that a `Class` stands for, unless that is a primitive type.
-    pub(super) fn mirrored_class(&self, mirror: ObjectId) -> Option<ClassId> {
-        let ask = |session: &Session| Some(session.class_id(session.object_of(mirror).oop.mirrored_class()?));
-        self.facts.mirrored.ask(self.session, mirror, ask)
+    /// The field at this offset of an instance, unless that is a referent, which needs a barrier to be read.
+    pub(super) fn field_at(&self, id: ClassId, offset: i32) -> Option<(FieldId, JavaKind)> {
+        self.facts.fields_at.ask(self.session, (id, offset), |session| {
+            let classes = std::iter::successors(Some(session.class_of_id(id)), |class| class.superclass());
+            let classes = classes.filter(|class| class.name() != "java/lang/ref/Reference");
+            let field =
+                classes.flat_map(Klass::declared_fields).find(|field| !field.is(STATIC) && field.offset == offset)?;
+            Some((session.field_id(field.clone()), field.kind()))
+        })
+    }
+
+    /// The primitive type that a `Class` stands for.
+    pub(super) fn mirrored_primitive(&self, mirror: ObjectId) -> Option<JavaKind> {
+        use JavaKind::*;
+        self.facts.primitives.ask(self.session, mirror, |session| {
+            let is_type_of = |box_name: &str| {
+                let class = session.vm.class_named(&format!("Ljava/lang/{box_name};"), None)?;
+                let primitive =
+                    class.is_initialized().then(|| class.declared_field("TYPE")?.value(None)?.object())??;
+                Some(primitive.is_same(session.object_of(mirror).oop))
+            };
+            let names = ["Byte", "Character", "Integer", "Long", "Double", "Float", "Short", "Boolean"];
+            let mut boxes = names.into_iter().zip([Byte, Char, Int, Long, Double, Float, Short, Boolean]);
+            boxes.find(|(name, _)| is_type_of(name) == Some(true)).map(|(_, kind)| kind)
+        })
+    }
+
+    /// How often a method handle's test has been false and true, from the `int[2]` in which it counts.
+    pub(super) fn branch_counts(&self, counters: ObjectId) -> Option<[u32; 2]> {
+        self.facts.branch_counts.ask(self.session, counters, |session| {
+            let array = Some(session.object_of(counters).oop).filter(|array| array.length() == Some(2))?;
+            let count = |index: i32| match array
+                .read((self.element_offset(JavaKind::Int) + 4 * index).into(), JavaKind::Int)?
+            {
+                Answer::Bits(count) => Some(count as u32),
+                _ => None,
+            };
+            Some([count(0)?, count(1)?])
+        })
+    }
+
+    pub(super) fn frame_role(&self, id: MethodId) -> FrameRole {
+        self.facts.frames.ask(self.session, id, |session| {
+            let method = session.method_of(id);
+            FrameRole {
+                is_caller_sensitive: method.has_flag(self.config.is_caller_sensitive),
+                is_ignored: method.is_ignored_by_stack_walk(),
+            }
+        })
+    }
+
+    pub(super) fn stub(&self, name: &str) -> Option<u64> {
+        self.facts.stubs.ask(self.session, name.into(), |session| session.config.stub(name))
     }
 
     /// The JDK's class with this descriptor, if it is loaded.

@@ -3,12 +3,16 @@
 mod allocation;
 mod barriers;
 mod builtins;
+mod classes;
+mod copies;
 mod exceptions;
 mod facts;
+mod library_stubs;
 mod locks;
 mod objects;
 mod sequences;
 mod subtype;
+mod text;
 mod unsafe_access;
 
 pub use builtins::Builtin;
@@ -21,12 +25,13 @@ use seaway::host::{
 };
 use seaway::ir::{Access, Builder, Helper, HelperEffect, NodeId, Op};
 use seaway::lowering::{
-    ArrayRange, FieldPlace, Lowered, Lowering, MathFunction, ReferenceStore, SavedLowering, Sequences,
+    ArrayFilling, ArrayRange, FieldPlace, Lowered, Lowering, MathFunction, ReferenceStore, SavedLowering, Sequences,
 };
 
 use crate::install::{FRAME_HEADER_BYTES, LOCK_SLOT_BYTES};
 
-use crate::vm::Config;
+use crate::vm::{Config, double_fma, float_fma};
+use allocation::Contents;
 
 pub const THREAD: Reg = Reg::R15;
 const HEAP_BASE: Reg = Reg::R12;
@@ -107,6 +112,12 @@ impl Lowerer<'_> {
         (self.config.array_length as u32 + 4).next_multiple_of(1 << self.element_shift(element)) as i32
     }
 
+    /// The size of `count` elements, as a long.
+    fn bytes_of(&self, b: &mut Builder<'_>, element: JavaKind, count: NodeId) -> NodeId {
+        let count = b.zero_extend(count);
+        b.with_constant(Op::Shl, count, self.element_shift(element).into())
+    }
+
     /// The address of an element, which must be used before the next safepoint.
     fn element_address(
         &self,
@@ -114,8 +125,7 @@ impl Lowerer<'_> {
         element: JavaKind,
         ArrayRange { array, start }: ArrayRange,
     ) -> NodeId {
-        let (base, index) = (b.append(Op::AddressOf, &[array]), b.zero_extend(start));
-        let distance = b.with_constant(Op::Shl, index, self.element_shift(element).into());
+        let (base, distance) = (b.append(Op::AddressOf, &[array]), self.bytes_of(b, element, start));
         let place = b.pure(Op::Add, &[base, distance]);
         b.with_constant(Op::Add, place, self.element_offset(element).into())
     }
@@ -157,6 +167,12 @@ impl Lowering for Lowerer<'_> {
         Ok(self.class_word(b, element))
     }
 
+    fn mirror_of(&self, b: &mut Builder<'_>, class: NodeId) -> Lowered {
+        let record = self.class_record(b, class);
+        let handle = b.read(Access::immutable(JavaKind::Long, self.config.class_mirror), record, None);
+        Ok(b.read(Access::immutable(JavaKind::Reference, 0), handle, None))
+    }
+
     fn subtype_test(&self, b: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {
         Ok(self.test_subtype(b, class, target))
     }
@@ -164,7 +180,7 @@ impl Lowering for Lowerer<'_> {
     fn allocate(&self, b: &mut Builder<'_>, class: ClassId, length: Option<NodeId>) -> Lowered {
         let word = b.pure(Op::ClassConst(class), &[]);
         Ok(match b.world.class(class).shape.element_kind().zip(length) {
-            Some((element, length)) => self.allocate_array(b, word, element, length),
+            Some((element, length)) => self.allocate_array(b, word, element, length, Contents::Cleared),
             None => self.allocate_instance(b, word, class),
         })
     }
@@ -195,17 +211,22 @@ impl Lowering for Lowerer<'_> {
         to: ArrayRange,
         count: NodeId,
     ) -> Lowered<()> {
-        let config = self.config;
-        let by_size = [config.copy_bytes, config.copy_shorts, config.copy_ints, config.copy_longs];
-        let stub = if element == JavaKind::Reference {
-            config.copy_references
+        let [from, to] = [from, to].map(|range| self.element_address(b, element, range));
+        if element == JavaKind::Reference {
+            let arguments = [from, to, b.zero_extend(count)];
+            b.call_helper(&helper("arraycopy", self.config.copy_references, HelperEffect::HeapLeaf, None), &arguments);
         } else {
-            by_size[usize::from(self.element_shift(element))]
-        };
-        let arguments =
-            [self.element_address(b, element, from), self.element_address(b, element, to), b.zero_extend(count)];
-        b.call_helper(&helper("arraycopy", stub, HelperEffect::HeapLeaf, None), &arguments);
+            self.move_elements(b, element, from, to, count);
+        }
         Ok(())
+    }
+
+    fn array_filling(&self) -> Option<&dyn ArrayFilling> {
+        Some(self)
+    }
+
+    fn checked_array_copy(&self) -> Option<Helper> {
+        Some(helper("checked_arraycopy", self.config.copy_anything, HelperEffect::HeapLeaf, Some(Kind::Int)))
     }
 
     fn before_store(&self, b: &mut Builder<'_>, store: ReferenceStore) {
@@ -236,6 +257,12 @@ impl Lowering for Lowerer<'_> {
             MathFunction::Pow => ("pow", self.config.pow, Kind::Double),
         };
         Ok(helper(name, address, HelperEffect::Pure, Some(kind)))
+    }
+
+    fn fused_multiply_add(&self, kind: Kind) -> Option<Helper> {
+        let (name, function) =
+            if kind == Kind::Float { ("fmaf", float_fma as *const ()) } else { ("fma", double_fma as *const ()) };
+        Some(helper(name, self.address(name, function), HelperEffect::Pure, Some(kind)))
     }
 
     fn intrinsic(&self, b: &mut Builder<'_>, id: u32, arguments: &[NodeId]) -> Option<NodeId> {

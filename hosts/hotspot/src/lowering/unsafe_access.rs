@@ -1,7 +1,7 @@
 //! `Unsafe`'s loads, stores and atomics.
 //!
-//! Such an access may alias any field or element, so all are ordered. That also keeps each a plain move, which is what
-//! the VM can step over when mapped memory has gone.
+//! A plain access to a known field, to an array or outside the heap has the alias class of that. Any other may alias
+//! anything, and is ordered. Where mapped memory may have gone, each is a plain move, which the VM can step over.
 
 use std::sync::Arc;
 
@@ -9,17 +9,27 @@ use seaway::asm::Code::*;
 use seaway::asm::iced_x86::Instruction;
 use seaway::asm::{Assembler, address, sized};
 use seaway::host::{JavaKind, Kind, Reg, RegSet};
-use seaway::ir::{Access, Builder, Cond, Fence, Layout, Location, NodeId, Op, Sequence, SequenceRegisters};
+use seaway::ir::{Access, Builder, Cond, Fence, Layout, Location, NodeId, Nullness, Op, Sequence, SequenceRegisters};
 use seaway::lowering::ReferenceStore;
 use serde::{Deserialize, Serialize};
 
 use super::Lowerer;
+use super::builtins::{bet_non_null, may_bet, type_of};
 use super::locked;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Mode {
+    Plain,
+    /// Opaque, acquire or release, which need no instruction.
+    Ordered,
+    Volatile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operation {
-    Get,
-    Put { is_volatile: bool },
+    Get(Mode),
+    Put(Mode),
+    GetAndSet,
     CompareAndSet,
     CompareAndExchange,
     GetAndAdd,
@@ -41,22 +51,34 @@ impl Operation {
             ("Reference", Reference),
         ];
         let ((verb, mode), kind) = kinds.into_iter().find_map(|(word, kind)| Some((name.split_once(word)?, kind)))?;
-        let operation = match (verb, kind) {
-            ("get", _) => Self::Get,
-            ("put", _) => Self::Put { is_volatile: mode == "Volatile" },
-            ("compareAndSet" | "weakCompareAndSet", Int | Long | Reference) => Self::CompareAndSet,
-            ("compareAndExchange", Int | Long | Reference) => Self::CompareAndExchange,
-            ("getAndAdd", Int | Long) => Self::GetAndAdd,
+        let mode = match mode {
+            "" | "Plain" | "Unaligned" => Mode::Plain,
+            "Acquire" | "Release" | "Opaque" => Mode::Ordered,
+            "Volatile" => Mode::Volatile,
             _ => return None,
         };
-        matches!(mode, "" | "Volatile" | "Acquire" | "Release" | "Opaque" | "Plain" | "Unaligned")
-            .then_some((operation, kind))
+        let operation = match (verb, kind) {
+            ("get", _) => Self::Get(mode),
+            ("put", _) => Self::Put(mode),
+            (_, Boolean | Char | Float | Double) => return None,
+            ("compareAndSet" | "weakCompareAndSet", _) => Self::CompareAndSet,
+            ("compareAndExchange", _) => Self::CompareAndExchange,
+            ("getAndSet", _) => Self::GetAndSet,
+            ("getAndAdd", _) => Self::GetAndAdd,
+            _ => return None,
+        };
+        Some((operation, kind))
     }
 }
 
-/// Its inputs are the object, the offset, for a comparison the value expected, and the new value. It gives the old one.
+/// Its inputs are the object, the offset, for a comparison the value expected, and the new value. It gives the old one,
+/// whose upper bits are undefined if it is narrower than an int.
 #[derive(Debug)]
-struct Atomic(Kind);
+struct Atomic {
+    operation: Operation,
+    kind: Kind,
+    bytes: u32,
+}
 
 impl Sequence for Atomic {
     fn name(&self) -> &str {
@@ -64,7 +86,7 @@ impl Sequence for Atomic {
     }
 
     fn result(&self) -> Option<Kind> {
-        Some(self.0)
+        Some(self.kind)
     }
 
     fn clobbers(&self) -> RegSet {
@@ -72,19 +94,27 @@ impl Sequence for Atomic {
     }
 
     fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
-        let (inputs, is_wide) = (registers.inputs, self.0.is_wide());
-        let sized = |register: Reg| sized(register, if is_wide { 8 } else { 4 });
-        let [copy, compare_and_exchange, add] = if is_wide {
-            [Mov_r64_rm64, Cmpxchg_rm64_r64, Xadd_rm64_r64]
-        } else {
-            [Mov_r32_rm32, Cmpxchg_rm32_r32, Xadd_rm32_r32]
+        let codes = match self.operation {
+            Operation::GetAndSet => [Xchg_rm8_r8, Xchg_rm16_r16, Xchg_rm32_r32, Xchg_rm64_r64],
+            Operation::GetAndAdd => [Xadd_rm8_r8, Xadd_rm16_r16, Xadd_rm32_r32, Xadd_rm64_r64],
+            _ => [Cmpxchg_rm8_r8, Cmpxchg_rm16_r16, Cmpxchg_rm32_r32, Cmpxchg_rm64_r64],
         };
-        let (code, operand) = inputs.get(3).map_or((add, Reg::RAX), |&new| (compare_and_exchange, new));
-        asm.op2(copy, sized(Reg::RAX), sized(inputs[2]));
-        locked(asm, Instruction::with2(code, address(inputs[0], Some((inputs[1], 0)), 0), sized(operand)));
-        asm.op2(copy, sized(registers.result.expect("a result")), sized(Reg::RAX));
+        let (inputs, code) = (registers.inputs, codes[self.bytes.ilog2() as usize]);
+        let (copy, width) = if self.kind.is_wide() { (Mov_r64_rm64, 8) } else { (Mov_r32_rm32, 4) };
+        let (place, operand) =
+            (address(inputs[0], Some((inputs[1], 0)), 0), sized(*inputs.get(3).unwrap_or(&Reg::RAX), self.bytes));
+        asm.op2(copy, sized(Reg::RAX, width), sized(inputs[2], width));
+        if self.operation == Operation::GetAndSet {
+            asm.op2(code, place, operand);
+        } else {
+            locked(asm, Instruction::with2(code, place, operand));
+        }
+        asm.op2(copy, sized(registers.result.expect("a result"), width), sized(Reg::RAX, width));
     }
 }
+
+/// An access, its base and its index.
+type Place = (Access, NodeId, Option<NodeId>);
 
 impl Lowerer<'_> {
     pub(super) fn ordered_access(&self, kind: JavaKind, offset: i32) -> Access {
@@ -96,6 +126,50 @@ impl Lowerer<'_> {
         if b.graph.kind(value) == Kind::Narrow { b.pure(Op::Decode, &[value]) } else { value }
     }
 
+    pub(super) fn encoded(b: &mut Builder<'_>, access: Access, value: NodeId) -> NodeId {
+        if access.value_kind() == Kind::Narrow { b.pure(Op::Encode, &[value]) } else { value }
+    }
+
+    /// The index of the element at `offset`, if that is a constant or is computed from an int as usual.
+    fn index_at(&self, b: &mut Builder<'_>, element: JavaKind, offset: NodeId) -> Option<NodeId> {
+        let (first, shift) = (i64::from(self.element_offset(element)), i64::from(self.element_shift(element)));
+        if let Some(distance) = b.graph.integer(offset).and_then(|offset| offset.checked_sub(first)) {
+            let index = i32::try_from(distance >> shift).ok().filter(|&index| index >= 0)?;
+            return (i64::from(index) << shift == distance).then(|| b.int(index));
+        }
+        let graph = &*b.graph;
+        let operand = |node: NodeId, op: Op, constant: i64| match constant {
+            0 => Some(node),
+            _ => (graph.op(node) == op && graph.integer(graph.input(node, 1)) == Some(constant))
+                .then(|| graph.input(node, 0)),
+        };
+        let index = operand(operand(offset, Op::Add, first)?, Op::Shl, shift)?;
+        let index = (graph.op(index) == Op::Convert(Kind::Long)).then(|| graph.input(index, 0))?;
+        (graph.kind(index) == Kind::Int).then_some(index)
+    }
+
+    /// Where a plain access goes, if enough is known to give it an alias class.
+    fn plain_place(&self, b: &mut Builder<'_>, kind: JavaKind, object: NodeId, offset: NodeId) -> Option<Place> {
+        let ty = type_of(b, object);
+        match ty.nullness {
+            Nullness::Always => return (kind != JavaKind::Reference).then(|| (Access::raw(kind, 0), offset, None)),
+            Nullness::Maybe => may_bet(b)?,
+            Nullness::Never => {}
+        }
+        let (access, index) = match b.world.class(ty.class?).shape.element_kind().map(Access::element) {
+            Some(access) => match (access.kind == kind).then(|| self.index_at(b, kind, offset)).flatten() {
+                Some(index) => (access, Some(index)),
+                None if [kind, access.kind].contains(&JavaKind::Reference) => return None,
+                None => (Access { kind, layout: Some(Layout::default()), ..access }, Some(offset)),
+            },
+            None => {
+                let field = self.field_at(ty.class?, b.graph.integer(offset)?.try_into().ok()?);
+                (field.filter(|field| field.1 == kind).map(|(field, _)| Access::field(field, kind))?, None)
+            }
+        };
+        Some((access, bet_non_null(b, object), index))
+    }
+
     /// `arguments` are those after the receiver.
     pub(super) fn access_unsafely(
         &self,
@@ -105,28 +179,26 @@ impl Lowerer<'_> {
         arguments: &[NodeId],
     ) -> NodeId {
         self.has_unsafe_access.set(true);
-        let (object, offset, values) = (arguments[0], arguments[1], &arguments[2..]);
+        let (object, offset) = (arguments[0], arguments[1]);
         // Memory may hold any byte where a boolean is read.
-        let access = self.ordered_access(if kind == JavaKind::Boolean { JavaKind::Byte } else { kind }, 0);
-        let as_stored = |b: &mut Builder<'_>, value: NodeId| match kind {
-            _ if access.value_kind() == Kind::Narrow => b.pure(Op::Encode, &[value]),
-            JavaKind::Boolean => b.narrowed(value, kind),
-            _ => value,
-        };
-        let stored: Vec<_> = values.iter().map(|&value| as_stored(b, value)).collect();
+        let held = if kind == JavaKind::Boolean { JavaKind::Byte } else { kind };
+        let is_plain = matches!(operation, Operation::Get(Mode::Plain) | Operation::Put(Mode::Plain));
+        let plain = is_plain.then(|| self.plain_place(b, held, object, offset)).flatten();
+        let (access, base, index) = plain.unwrap_or((self.ordered_access(held, 0), object, Some(offset)));
+        // An ordinary access gets its barriers from the compiler.
+        let needs_barriers = kind == JavaKind::Reference && plain.is_none();
+        let values: Vec<_> = arguments[2..].iter().map(|&value| b.narrowed(value, kind)).collect();
+        let stored: Vec<_> = values.iter().map(|&value| Self::encoded(b, access, value)).collect();
         let layout = access.layout.unwrap_or_default();
-        let store = values.last().filter(|_| kind == JavaKind::Reference).map(|&value| ReferenceStore {
-            object,
-            index: Some(offset),
-            layout,
-            value,
-        });
+        let store =
+            values.last().filter(|_| needs_barriers).map(|&value| ReferenceStore { object, index, layout, value });
 
         let result = match operation {
-            Operation::Get => {
-                let loaded = b.load(access, object, Some(offset));
+            Operation::Get(_) => {
+                let pin = if index.is_some() { b.control } else { NodeId::NONE };
+                let loaded = b.append(Op::Load(access), &[pin, base, index.unwrap_or(NodeId::NONE)]);
                 let value = Self::decoded(b, loaded);
-                if kind == JavaKind::Reference {
+                if needs_barriers {
                     // The offset may be that of a referent.
                     self.mark_value(b, value);
                 }
@@ -136,25 +208,30 @@ impl Lowerer<'_> {
                 let is_zero = b.with_constant(Op::Cmp(Cond::Eq), value, 0);
                 return b.with_constant(Op::Xor, is_zero, 1);
             }
-            Operation::Put { .. } => {
+            Operation::Put(_) => {
                 store.inspect(|&store| self.mark_old_value(b, store));
-                b.store(access, object, Some(offset), stored[0]);
+                b.store(access, base, index, stored[0]);
                 NodeId::NONE
             }
             _ => {
-                store.inspect(|_| self.mark_value(b, values[0]));
+                let (value_kind, reference_bytes) = (access.value_kind(), if layout.compressed { 4 } else { 8 });
+                let atomic = Atomic { operation, kind: value_kind, bytes: kind.bytes(reference_bytes) };
                 b.append(Op::Fence(Fence::Compiler), &[]);
-                let old = b.sequence(Arc::new(Atomic(access.value_kind())), &[&[object, offset], &stored[..]].concat());
+                let old = b.sequence(Arc::new(atomic), &[&[object, offset], &stored[..]].concat());
                 b.append(Op::Fence(Fence::Compiler), &[]);
+                let old = b.narrowed(old, kind);
                 if operation == Operation::CompareAndSet {
+                    store.inspect(|_| self.mark_value(b, values[0]));
                     b.compare(Cond::Eq, old, stored[0])
                 } else {
-                    Self::decoded(b, old)
+                    let old = Self::decoded(b, old);
+                    store.inspect(|_| self.mark_value(b, old));
+                    old
                 }
             }
         };
         store.inspect(|&store| self.mark_card(b, store));
-        if operation == (Operation::Put { is_volatile: true }) {
+        if operation == Operation::Put(Mode::Volatile) {
             b.append(Op::Fence(Fence::StoreLoad), &[]);
         }
         result

@@ -141,6 +141,8 @@ config! {
     reserved_activation: i32 = "JavaThread::_stack_overflow_state._reserved_stack_activation",
     current_thread: i32 = "JavaThread::_vthread",
     carrier_thread: i32 = "JavaThread::_threadObj",
+    scoped_value_cache: i32 = "JavaThread::_scopedValueCache",
+    doing_unsafe_access: i32 = "JavaThread::_doing_unsafe_access",
     // Numbers.
     page_size: i32 = "CompilerToVM::Data::vm_page_size",
     shadow_pages: i32 = "StackShadowPages",
@@ -166,6 +168,7 @@ config! {
     sync_diagnosis: i32 = "DiagnoseSyncOnValueBasedClasses",
     // Flag bits.
     has_handlers: u32 = "ConstMethodFlags::_misc_has_exception_table",
+    is_caller_sensitive: u32 = "ConstMethodFlags::_misc_caller_sensitive",
     is_scoped: u32 = "ConstMethodFlags::_misc_is_scoped",
     changes_thread: u32 = "ConstMethodFlags::_misc_changes_current_thread",
     uses_reserved_stack: u32 = "ConstMethodFlags::_misc_reserved_stack_access",
@@ -204,6 +207,7 @@ config! {
     defers_initial_cards: bool = "ReduceInitialCardMarks",
     has_implicit_null_checks: bool = "ImplicitNullChecks",
     folds_stable_values: bool = "FoldStableValues",
+    sorts_wide_elements: bool = "CompilerToVM::Data::supports_avx512_simd_sort",
     inlines: bool = "Inline",
     // Addresses.
     heap_base: u64 = "CompilerToVM::Data::Universe_narrow_oop_base",
@@ -242,6 +246,7 @@ config! {
     copy_ints: u64 = "StubRoutines::_jint_arraycopy",
     copy_longs: u64 = "StubRoutines::_jlong_arraycopy",
     copy_references: u64 = "StubRoutines::_oop_arraycopy",
+    copy_anything: u64 = "StubRoutines::_generic_arraycopy",
     // G1's queues and cards.
     marking_active: i32 = "G1ThreadLocalData::satb_mark_queue_active_offset",
     marking_index: i32 = "G1ThreadLocalData::satb_mark_queue_index_offset",
@@ -304,6 +309,11 @@ impl Config {
     /// An entry of the VM's own tables, or 0 if there is none.
     pub fn value(&self, name: &str) -> u64 {
         self.values.get(name).copied().unwrap_or(0)
+    }
+
+    /// The address of the VM's stub with this name, if it has made one for this processor.
+    pub fn stub(&self, name: &str) -> Option<u64> {
+        Some(self.value(&format!("StubRoutines::_{name}"))).filter(|&address| address != 0)
     }
 
     /// An entry of the VM's own tables that must be there.

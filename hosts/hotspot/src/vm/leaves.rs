@@ -1,4 +1,4 @@
-//! Leaf functions that compiled code calls to put a stub's argument where the collector does not move it.
+//! Leaf functions that compiled code calls. Most put a stub's argument where the collector does not move it.
 //!
 //! The stub that follows reads the buffer before it runs any Java code, and does not change threads.
 
@@ -41,4 +41,14 @@ pub unsafe extern "C" fn copy_lengths(lengths: *const u8, count: u8) -> *const u
     // SAFETY: the caller's promise, and the buffer has room for any `count`.
     unsafe { buffer().copy_from_nonoverlapping(lengths, 4 * usize::from(count)) };
     buffer()
+}
+
+/// `Math.fma` of floats.
+pub extern "C" fn float_fma(x: f32, y: f32, addend: f32) -> f32 {
+    x.mul_add(y, addend)
+}
+
+/// `Math.fma` of doubles.
+pub extern "C" fn double_fma(x: f64, y: f64, addend: f64) -> f64 {
+    x.mul_add(y, addend)
 }

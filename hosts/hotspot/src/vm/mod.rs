@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 
 pub use config::Config;
 pub use jni::create_java_vm;
-pub use leaves::{copy_lengths, describe_index, describe_number};
+pub use leaves::{copy_lengths, describe_index, describe_number, double_fma, float_fma};
 pub use metadata::{ABSTRACT, FINAL, INTERFACE, Klass, Method, NATIVE, STATIC, SYNCHRONIZED, VOLATILE};
 pub use perf::Announcement;
 pub use profile::Profile;

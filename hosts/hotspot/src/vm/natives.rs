@@ -70,6 +70,7 @@ natives! {
     handlers = "getExceptionTableStart" "(LJ)J",
     lines = "getLineNumberTable" "(LJ)[J",
     never_inline = "hasNeverInlineDirective" "(LJ)Z",
+    is_ignored_by_stack_walk = "methodIsIgnoredBySecurityStackWalk" "(LJ)Z",
     should_inline = "shouldInlineMethod" "(LJ)Z",
     pool_class = "lookupKlassInPool" "(LJI)L",
     pool_class_index = "lookupKlassRefIndexInPool" "(LJII)I",

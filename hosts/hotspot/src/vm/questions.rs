@@ -205,6 +205,11 @@ impl Method {
         self.vm.ask_truth(self.vm.natives.should_inline, &[0, self.address()])
     }
 
+    /// Whether the search for the caller of a method passes over a frame of this one.
+    pub fn is_ignored_by_stack_walk(self) -> bool {
+        self.vm.ask_truth(self.vm.natives.is_ignored_by_stack_walk, &[0, self.address()])
+    }
+
     fn site(self, operand: u32, opcode: u8) -> [u64; 4] {
         [0, self.pool().address(), operand.into(), opcode.into()]
     }
