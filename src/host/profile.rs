@@ -55,13 +55,15 @@ pub enum Reason {
     UnbalancedLock,
     /// The host could not allocate.
     OutOfMemory,
+    /// An index was out of bounds that a later access of the same block would have used.
+    MergedRangeChecks,
     /// Nothing was wrong: the code was compiled under stress.
     Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -78,6 +80,7 @@ impl Reason {
         Self::Intrinsic,
         Self::UnbalancedLock,
         Self::OutOfMemory,
+        Self::MergedRangeChecks,
         Self::Stress,
     ];
 
@@ -100,6 +103,7 @@ impl Reason {
             Self::Intrinsic => "intrinsic",
             Self::UnbalancedLock => "unbalanced_lock",
             Self::OutOfMemory => "out_of_memory",
+            Self::MergedRangeChecks => "merged_range_checks",
             Self::Stress => "stress",
         }
     }

@@ -62,9 +62,24 @@ impl<'a> Builder<'a> {
         if kind == Kind::Long { self.long(value) } else { self.int(value as i32) }
     }
 
+    /// What a new field of `kind` holds.
+    pub fn zero(&mut self, kind: Kind) -> NodeId {
+        match kind {
+            Kind::Int | Kind::Long => self.integer(kind, 0),
+            Kind::Float => self.constant(Constant::Float(0)),
+            Kind::Double => self.constant(Constant::Double(0)),
+            Kind::Ref => self.constant(Constant::Null),
+            Kind::Narrow => self.pure(Op::NarrowConst(None), &[]),
+        }
+    }
+
     /// `op` of an integer and a constant.
     pub fn with_constant(&mut self, op: Op, value: NodeId, constant: i64) -> NodeId {
-        let kind = if matches!(op, Op::Shl | Op::Shr | Op::Ushr) { Kind::Int } else { self.graph.kind(value) };
+        let kind = if matches!(op, Op::Shl | Op::Shr | Op::Ushr | Op::RotateLeft) {
+            Kind::Int
+        } else {
+            self.graph.kind(value)
+        };
         let constant = self.integer(kind, constant);
         self.pure(op, &[value, constant])
     }

@@ -15,6 +15,21 @@ impl Graph {
         node
     }
 
+    /// An integer as another node, if there is one, plus a constant.
+    pub fn split_offset(&self, node: NodeId) -> (Option<NodeId>, i64) {
+        let sum = self.uncast(node);
+        match (self.integer(sum), self.op(sum)) {
+            (Some(constant), _) => (None, constant),
+            (_, Op::Add) if let Some(offset) = self.integer(self.input(sum, 1)) => (Some(self.input(sum, 0)), offset),
+            _ => (Some(node), 0),
+        }
+    }
+
+    /// Whether any load of memory that can change has left the control chain.
+    pub fn has_floating_loads(&self) -> bool {
+        self.nodes().any(|node| matches!(self.op(node), Op::Read(_)) && self.input(node, 0) != NodeId::NONE)
+    }
+
     /// The projections of a branch.
     pub fn projections(&self, branch: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         self.uses(branch).filter(|&edge| self.role(edge) == Role::Control).map(|edge| edge.user)

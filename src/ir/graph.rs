@@ -74,6 +74,15 @@ struct Link {
     next: u32,
 }
 
+/// How far a graph has come, as far as passes have to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Side effects and merges hold the states, and guards have none.
+    Parsed,
+    /// Each node that can leave for the interpreter has its state, and reads all memory.
+    StatesAssigned,
+}
+
 /// One compilation's sea of nodes.
 #[derive(Clone)]
 pub struct Graph {
@@ -95,6 +104,8 @@ pub struct Graph {
     sequences: Vec<Arc<dyn Sequence>>,
     /// What is being compiled.
     pub request: Request,
+    /// How far it has come.
+    pub stage: Stage,
     /// The source position that new nodes get.
     pub position: Position,
     /// The method itself, then each inlined call.
@@ -123,6 +134,7 @@ impl Graph {
             helpers: Vec::new(),
             sequences: Vec::new(),
             request,
+            stage: Stage::Parsed,
             position: Position::default(),
             scopes: vec![Scope { method: request.method, caller: None }],
             lock_slots: 0,
@@ -162,7 +174,12 @@ impl Graph {
     /// Adds a node with the op, inputs, type and position of `node`.
     pub fn clone_node(&mut self, node: NodeId) -> NodeId {
         let inputs = smallvec::SmallVec::<[NodeId; 8]>::from_slice(self.inputs(node));
-        let copy = self.add(self.op(node), &inputs, *self.ty(node));
+        self.clone_with(node, &inputs)
+    }
+
+    /// The same with other inputs.
+    pub fn clone_with(&mut self, node: NodeId, inputs: &[NodeId]) -> NodeId {
+        let copy = self.add(self.op(node), inputs, *self.ty(node));
         self.nodes[copy.index()].position = self.position_of(node);
         if !self.is_macro(node) {
             self.remove_macro_node(copy);
@@ -221,6 +238,16 @@ impl Graph {
         self.types[node.index()] = ty;
         self.unsettled.push(node);
         self.log_users(node);
+    }
+
+    /// The types of all nodes, by index.
+    pub(crate) fn types(&self) -> &[Type] {
+        &self.types
+    }
+
+    /// Changes `node`'s type without waking any rule.
+    pub(crate) fn assume_type(&mut self, node: NodeId, ty: Type) {
+        self.types[node.index()] = ty;
     }
 
     /// Whether nothing has changed since the rules last ran.

@@ -16,7 +16,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use graph::{Graph, NodeId, Use};
+pub use graph::{Graph, NodeId, Stage, Use};
 pub use op::{Flags, Input, MacroKind, Op, OpInfo, Role, slot};
 pub(crate) use op::{PayloadSource, PayloadVisitor};
 pub use payload::*;
@@ -27,3 +27,4 @@ pub use types::{IntType, Nullness, RefType, Type};
 pub use verify::verify;
 
 pub use fold::infer;
+pub(crate) use fold::outcome_of;

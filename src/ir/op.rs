@@ -286,6 +286,8 @@ ops! {
     Shr [VALUE, VALUE] PURE;
     /// An unsigned right shift.
     Ushr [VALUE, VALUE] PURE;
+    /// A rotation to the left.
+    RotateLeft [VALUE, VALUE] PURE;
     /// The lesser of two ints.
     Min [VALUE, VALUE] PURE COMMUTES;
     /// The greater of two ints.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Graph, NodeId, Op, Type, slot};
+use super::{Flags, Graph, NodeId, Op, Type, slot};
 use crate::host::{Kind, MethodId, Resume};
 
 /// The shape of a `State`. Its inputs after the caller are `locals` locals, `stack` operands, and then the locks.
@@ -60,6 +60,26 @@ impl Graph {
     /// The state of a fixed node, if it has one.
     pub fn state_of(&self, node: NodeId) -> Option<NodeId> {
         self.input(node, self.op(node).state_slot()?).get()
+    }
+
+    /// Whether what follows `node` can no longer go back to a state before it, until states are assigned.
+    pub fn leaves_state(&self, node: NodeId) -> bool {
+        match self.op(node) {
+            Op::Region | Op::Store(_) | Op::ArrayCopy(_) => self.state_of(node).is_some(),
+            // It may yet vanish, and is harmless to repeat.
+            Op::Call(_) => !self.is_boxing_method(node),
+            op => matches!(op, Op::Returned | Op::Thrown) || op.is(Flags::HOLDS_STATE),
+        }
+    }
+
+    /// The state that such a node leaves, unless none is valid there.
+    pub fn state_after(&mut self, node: NodeId) -> Option<NodeId> {
+        match self.op(node) {
+            Op::Call(_) => Some(self.state_after_return(node, node)),
+            Op::Returned => Some(self.state_after_return(self.input(node, slot::CONTROL), node)),
+            Op::Thrown => Some(self.state_after_throw(self.input(node, slot::CONTROL), node)),
+            _ => self.state_of(node),
+        }
     }
 
     /// The state after `call` has returned, where `result` is the node that has its value.

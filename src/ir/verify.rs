@@ -103,7 +103,7 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
         Op::ModF => all_are(0, &[Float]),
         Op::SignExtend(_) | Op::SubTypeCheck | Op::ElementClassOf | Op::OpaqueConstantBool(_) => all_are(0, &[Int]),
         Op::LoopLimit { stride } => stride != 0 && all_are(0, &[Int]),
-        Op::Shl | Op::Shr | Op::Ushr => is(0, &[Int, Long]) && kind(0) == result && is(1, &[Int]),
+        Op::Shl | Op::Shr | Op::Ushr | Op::RotateLeft => is(0, &[Int, Long]) && kind(0) == result && is(1, &[Int]),
         Op::BitCount | Op::LeadingZeros | Op::TrailingZeros => is(0, &[Int, Long]),
         Op::Convert(to) => is(0, &[Int, Long, Float, Double]) && kind(0) != Some(to) && !to.is_reference(),
         Op::Reinterpret => is(0, &[Int, Long, Float, Double]),

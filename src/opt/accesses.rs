@@ -33,6 +33,21 @@ fn lower(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Result<(
                 *b.graph.ty(node),
             ))
         }),
+        // A shift and an addition are quicker than a multiplication. Until now, rules were to see the product.
+        Op::Mul
+            if let Some(factor @ 7..) = b.graph.integer(operand(b, 1))
+                && factor != 9 =>
+        {
+            let near = [(factor - 1, Op::Add), (factor.wrapping_add(1), Op::Sub)]
+                .into_iter()
+                .find(|&(near, _)| near.count_ones() == 1);
+            if let Some((power, op)) = near.filter(|&(power, _)| power < 1 << 31 && power > 0) {
+                let shifted = b.with_constant(Op::Shl, operand(b, 0), power.trailing_zeros().into());
+                let product = b.pure(op, &[shifted, operand(b, 0)]);
+                b.graph.replace(node, product);
+            }
+            Ok(())
+        }
         Op::ClassOf => replace(b, node, |b| lowering.class_of(b, operand(b, 0))),
         Op::ElementClassOf => replace(b, node, |b| lowering.element_class_of(b, operand(b, 0))),
         Op::MirrorOf(_) => replace(b, node, |b| {
@@ -76,9 +91,11 @@ fn placed(b: &mut Builder<'_>, node: NodeId, access: Access, lowering: &dyn Lowe
             FieldPlace::InObject(holder, offset) => (in_heap(offset), b.constant(Constant::Object(holder))),
             FieldPlace::Absolute(address) => (Layout::default(), b.long(address as i64)),
         },
-        _ => {
-            let shift = access.kind.bytes(if compresses { 4 } else { 8 }).ilog2() as u8;
-            (Layout { shift, ..in_heap(lowering.first_element_offset(access.kind)?) }, base)
+        location => {
+            // An access may be wider than the elements.
+            let element = if let Location::Element(element) = location { element } else { access.kind };
+            let shift = element.bytes(if compresses { 4 } else { 8 }).ilog2() as u8;
+            (Layout { shift, ..in_heap(lowering.first_element_offset(element)?) }, base)
         }
     };
     Ok((Access { layout: Some(layout), ..access }, base))

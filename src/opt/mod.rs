@@ -2,20 +2,27 @@
 
 mod accesses;
 mod barriers;
-mod dominated;
+mod ccp;
+mod conditions;
+mod duplicate;
 mod gvn;
 mod macros;
 mod memory;
 mod polls;
+mod select;
+mod split;
 mod states;
 mod stress;
 
 pub use accesses::lower_accesses;
 pub use barriers::expand_barriers;
-pub use dominated::remove_dominated_tests;
-pub use gvn::{check_fixed_point, simplify};
+pub use ccp::propagate_constants;
+pub use conditions::remove_dominated_tests;
+pub use gvn::{apply_rules, check_fixed_point, simplify};
 pub use macros::{eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, expand_macro_nodes};
-pub use memory::float_loads;
+pub use memory::{combine_stores, float_loads, forward_loads};
 pub use polls::place_polls;
+pub use select::select_values;
+pub use split::split_merges;
 pub use states::assign_states;
 pub use stress::add_failing_guards;

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Cfg;
-use crate::ir::{Flags, Graph, NodeId, Op, slot};
+use crate::ir::{Flags, Graph, NodeId, Op, Stage, slot};
 
 /// Assigns states, and drops those of side effects and merges. Loops keep theirs for polls, and locks for slow paths.
 /// Fails on a node that no valid state reaches.
@@ -17,19 +17,12 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
         let mut inherited = cfg.forward_predecessors(block).iter().map(|path| last_in_block[path.index()]);
         let mut last = inherited.next().flatten().filter(|&first| inherited.all(|other| other == Some(first)));
         for &node in cfg.fixed_nodes(block) {
-            let (op, state) = (graph.op(node), graph.state_of(node));
-            match op {
-                Op::Region | Op::Store(_) | Op::ArrayCopy(_) if state.is_none() => {}
-                // It may yet vanish, and is harmless to repeat.
-                Op::Call(_) if graph.is_boxing_method(node) => {}
-                Op::Call(_) | Op::Returned | Op::Thrown => last = Some(node),
-                _ if op.is(Flags::HOLDS_STATE) => last = state.map(|_| node),
-                _ if state.is_none() && graph.needs_state(node) => {
-                    let holder = last.ok_or_else(|| format!("no valid state reaches {node:?} = {}", op.name()))?;
-                    let state = *states.entry(holder).or_insert_with(|| state_after(graph, holder));
-                    graph.set_input(node, slot::STATE, state);
-                }
-                _ => {}
+            if graph.leaves_state(node) {
+                last = Some(node);
+            } else if graph.state_of(node).is_none() && graph.needs_state(node) {
+                let state = last.and_then(|holder| *states.entry(holder).or_insert_with(|| graph.state_after(holder)));
+                let missing = || format!("no valid state reaches {node:?} = {}", graph.op(node).name());
+                graph.set_input(node, slot::STATE, state.ok_or_else(missing)?);
             }
         }
         last_in_block.push(last);
@@ -46,14 +39,6 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
                 .for_each(|slot| graph.set_input(node, slot, NodeId::NONE)),
         }
     }
+    graph.stage = graph.stage.max(Stage::StatesAssigned);
     Ok(())
-}
-
-fn state_after(graph: &mut Graph, node: NodeId) -> NodeId {
-    match graph.op(node) {
-        Op::Call(_) => graph.state_after_return(node, node),
-        Op::Returned => graph.state_after_return(graph.input(node, slot::CONTROL), node),
-        Op::Thrown => graph.state_after_throw(graph.input(node, slot::CONTROL), node),
-        _ => graph.state_of(node).expect("a node that holds a state"),
-    }
 }

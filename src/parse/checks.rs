@@ -125,9 +125,7 @@ impl Parser<'_, '_> {
 
     /// Whether an exception here would meet a handler or a lock in the compiled code.
     pub(super) fn intercepts_exceptions(&self) -> bool {
-        self.callers.intercept_exceptions
-            || !self.frame.locks.is_empty()
-            || !self.flow.blocks[self.block].block.handlers.is_empty()
+        self.callers.intercept_exceptions || !self.frame.locks.is_empty() || !self.handlers.is_empty()
     }
 
     /// Ends the path by sending an exception to its handler, or out of the method. The frame stays as it is.
@@ -139,7 +137,7 @@ impl Parser<'_, '_> {
     }
 
     fn search_handlers(&mut self, exception: NodeId) -> Step {
-        for &(class_index, handler) in &self.flow.blocks[self.block].block.handlers {
+        for &(class_index, handler) in self.handlers {
             let (mut caught, mut passed) = (Some(self.outcome(exception)), None);
             if class_index != 0 {
                 let class = self.resolved(self.b.world.pool_class(self.method, class_index))?;

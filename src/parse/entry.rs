@@ -1,9 +1,11 @@
 //! Entering and leaving the compiled method, and methods that are inlined.
 
+use std::rc::Rc;
+
 use bitvec::bitvec;
 
 use super::calls::Call;
-use super::{Callers, Flow, Frame, Outcome, Parser, Shared};
+use super::{Callers, Flow, Frame, Inliner, Outcome, Parser, Shared};
 use crate::host::{Bailout, Constant, InlineHint, JavaKind, Kind, MethodId, MethodInfo, Resume, World};
 use crate::ir::{Access, Builder, Graph, NodeId, Op, RefType, Type};
 use crate::lowering::Lowering;
@@ -15,6 +17,7 @@ pub fn parse<'a>(
     world: &'a World<'a>,
     lowering: &'a dyn Lowering,
     report: &'a mut Report,
+    inliner: &'a mut Inliner,
 ) -> Result<(), Bailout> {
     let request = graph.request;
     let info = world.method(request.method);
@@ -22,15 +25,8 @@ pub fn parse<'a>(
     let flow = Flow::new(code, request.osr_bci)?;
     let mut builder = Builder::new(graph, world);
     builder.control = NodeId::START;
-    let covered = bitvec![0; code.bytes.len()];
-    let mut shared = Shared {
-        lowering,
-        report,
-        keeps_dead_locals: lowering.keeps_dead_locals(),
-        flows: Default::default(),
-        covered,
-        copied_slots: 0,
-    };
+    let flow = inliner.root_flow.insert(Rc::new(flow)).clone();
+    let mut shared = Shared { covered: bitvec![0; code.bytes.len()], ..Shared::new(lowering, report, inliner) };
     let callers = Callers { state: NodeId::NONE, depth: 0, locks: 0, intercept_exceptions: false, frequency: 1.0 };
 
     let mut parser = Parser::new(&mut builder, &mut shared, &info, &flow, 0, callers);

@@ -4,6 +4,7 @@
 //! original call.
 
 use super::calls::Call;
+use super::policy::Verdict;
 use super::{Parser, Step};
 use crate::host::{Dispatch, Initialization, Intrinsic, JavaKind, MethodId, MethodInfo, Reason};
 use crate::ir::{NodeId, Type};
@@ -38,9 +39,10 @@ impl Parser<'_, '_> {
         }
         std::mem::swap(&mut call.arguments, &mut arguments);
         let may_be_called = matches!(info.intrinsic, Some(Intrinsic::Box(_)));
-        let is_built =
-            !may_be_called && self.try_intrinsic(target, &info, call)? || self.try_inline(target, &info, call)?;
-        call.arguments = arguments;
+        let was_due = std::mem::replace(&mut call.is_due, true);
+        let is_built = !may_be_called && self.try_intrinsic(target, &info, call)?
+            || matches!(self.try_inline(target, &info, call)?, Verdict::Inline(_));
+        (call.arguments, call.is_due) = (arguments, was_due);
         Ok(is_built)
     }
 

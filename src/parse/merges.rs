@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
 
     /// Hands the path to a block. The frame stays as it is, for other paths.
     pub(super) fn go_to_block(&mut self, block: usize) {
-        self.shared.copied_slots += self.frame.size();
+        self.shared.inliner.copied_slots += self.frame.size();
         let mut frame = self.frame.clone();
         let (live, writes) =
             (self.flow.liveness.at_start(self.flow.blocks[block].source), &self.flow.blocks[block].loop_writes);

@@ -1,7 +1,7 @@
 //! Bytecode to graph.
 //!
 //! Blocks are parsed in reverse postorder, and only once a path reaches them, so what lies only behind a trap or a
-//! constant test costs nothing. Calls are inlined as they are met. The parser removes no node.
+//! constant test costs nothing. Small methods are inlined as they are met, and the others by an [`Inliner`].
 
 mod arithmetic;
 mod branches;
@@ -16,15 +16,16 @@ mod intrinsics;
 mod merges;
 mod monitors;
 mod objects;
+mod policy;
+mod priority;
+mod receivers;
 mod switches;
 
-use std::rc::Rc;
-
 use bitvec::prelude::BitVec;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use entry::parse;
+pub use priority::Inliner;
 
 use crate::bytecode::Instruction;
 use crate::host::{Bailout, Code, Constant, JavaKind, Kind, MethodId, MethodInfo, Position, Resume};
@@ -85,10 +86,15 @@ struct Shared<'a> {
     lowering: &'a dyn Lowering,
     report: &'a mut Report,
     keeps_dead_locals: bool,
-    flows: FxHashMap<MethodId, Option<Rc<Flow>>>,
+    inliner: &'a mut Inliner,
     /// The bytes of the compiled method's own code that have been parsed.
     covered: BitVec,
-    copied_slots: usize,
+}
+
+impl<'a> Shared<'a> {
+    fn new(lowering: &'a dyn Lowering, report: &'a mut Report, inliner: &'a mut Inliner) -> Self {
+        Self { lowering, report, keeps_dead_locals: lowering.keeps_dead_locals(), inliner, covered: BitVec::new() }
+    }
 }
 
 /// What an inlined method needs to know of its callers.
@@ -117,6 +123,8 @@ struct Parser<'p, 'a> {
     is_mature: bool,
 
     block: usize,
+    /// Those of the block: the index of the class caught, and the block of the handler.
+    handlers: &'p [(u16, u32)],
     bci: u32,
     next_bci: u32,
     frame: Frame,
@@ -140,7 +148,7 @@ impl<'p> Parser<'p, '_> {
                 continue;
             }
             let block = &flow.blocks[index];
-            self.block = index;
+            (self.block, self.handlers) = (index, &block.block.handlers);
             self.move_to(block.block.start, block.block.start);
             instructions.clear();
             instructions.extend(block.block.instructions(self.code));
@@ -169,7 +177,7 @@ impl<'p> Parser<'p, '_> {
             if self.b.graph.capacity() > MAX_NODES {
                 return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES }.into());
             }
-            check_frame_slots(self.shared.copied_slots)?;
+            check_frame_slots(self.shared.inliner.copied_slots)?;
             self.move_to(bci, next_bci);
             self.parse_instruction(instruction)?;
             if local_dies
@@ -306,7 +314,7 @@ impl<'p> Parser<'p, '_> {
 
     /// The state of the current frame.
     fn state(&mut self, bci: u32, resume: Resume) -> NodeId {
-        self.shared.copied_slots += self.frame.size();
+        self.shared.inliner.copied_slots += self.frame.size();
         let Frame { locals, stack, locks } = &self.frame;
         let view = StateView { method: self.method, bci, resume, caller: self.callers.state, locals, stack, locks };
         let (op, inputs) = view.to_node();
@@ -346,6 +354,7 @@ impl<'p> Parser<'p, '_> {
             scope,
             callers,
             block: flow.order[0],
+            handlers: &[],
             bci,
             next_bci: bci,
             frame: Frame::default(),

@@ -4,39 +4,36 @@ use smallvec::SmallVec;
 
 use super::{Outcome, Outcomes, Parser, Step, Stop, on_its_own};
 use crate::host::JavaKind::{self, Int, Reference};
-use crate::host::{Action, Bailout, ClassId, FieldId, Reason, Shape, VmException};
+use crate::host::{Action, Bailout, ClassId, Reason, Shape, VmException};
 use crate::ir::{Access, Cond, NodeId, Nullness, Op, Probability, RefType, Type};
 
 /// The chance of a null at a type test that has seen one.
 const NULL_AT_TYPE_TEST: Probability = Probability::new(0.2);
 
 impl Parser<'_, '_> {
-    /// The current instruction's field, how it is accessed, and its checked object, which a static one lacks.
-    fn field_operands(&mut self, is_store: bool) -> Step<(FieldId, Access, Option<NodeId>)> {
+    /// How the current instruction accesses its field, and its checked object, which a static one lacks.
+    fn field_operands(&mut self, is_store: bool) -> Step<(Access, Option<NodeId>)> {
         let field = self.resolved(self.b.world.link_field(self.method, self.bci))?;
         let info = self.b.world.field(field);
         let access = Access { ordered: info.is_volatile, ..Access::field(field, info.kind) };
         if info.is_static {
             self.require_initialized(info.holder)?;
-            return Ok((field, access, None));
+            return Ok((access, None));
         }
         let object = self.frame.peek(Reference, if is_store { info.kind.slots() } else { 0 });
-        Ok((field, access, Some(self.null_checked(object)?)))
+        Ok((access, Some(self.null_checked(object)?)))
     }
 
     pub(super) fn get_field(&mut self) -> Step {
-        let (field, access, object) = self.field_operands(false)?;
-        let holder = object.map_or(Some(None), |object| self.reference_type(object).constant.map(Some));
-        let value = match holder.and_then(|holder| self.b.world.constant_field(field, holder)) {
-            Some(constant) => self.b.constant(constant),
-            None => self.b.load(access, object.unwrap_or(NodeId::NONE), None),
-        };
+        let (access, object) = self.field_operands(false)?;
+        let base = object.unwrap_or(NodeId::NONE);
+        let value = self.b.constant_at(access, base, NodeId::NONE).unwrap_or_else(|| self.b.load(access, base, None));
         self.replace_operands(object.iter().len(), access.kind, value);
         Ok(())
     }
 
     pub(super) fn put_field(&mut self) -> Step {
-        let (_, access, object) = self.field_operands(true)?;
+        let (access, object) = self.field_operands(true)?;
         let value = self.frame.pop(access.kind);
         let value = if access.kind == JavaKind::Boolean { self.b.narrowed(value, access.kind) } else { value };
         self.replace_operands(object.iter().len(), JavaKind::Void, NodeId::NONE);
@@ -56,11 +53,9 @@ impl Parser<'_, '_> {
 
     pub(super) fn load_element(&mut self, kind: JavaKind) -> Step {
         let (array, index) = self.element_operands(0)?;
-        let place = self.reference_type(array).constant.zip(self.b.graph.integer(index));
-        let value = match place.and_then(|(array, index)| self.b.world.constant_element(array, index as i32)) {
-            Some(constant) => self.b.constant(constant),
-            None => self.b.append(Op::Load(Access::element(kind)), &[self.b.control, array, index]),
-        };
+        let access = Access::element(kind);
+        let constant = self.b.constant_at(access, array, index);
+        let value = constant.unwrap_or_else(|| self.b.append(Op::Load(access), &[self.b.control, array, index]));
         self.replace_operands(2, kind, value);
         Ok(())
     }

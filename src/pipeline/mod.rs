@@ -17,6 +17,7 @@ use crate::host::{Bailout, CompiledMethod, Host, Request, Scope, World};
 use crate::ir::{self, Builder, Graph, NodeId, Steering};
 use crate::lowering::Lowering;
 use crate::opt;
+use crate::parse::Inliner;
 use crate::report::Report;
 use crate::text::unknown_name;
 
@@ -37,6 +38,7 @@ pub struct Compilation<'a> {
     pub verify: bool,
     /// The finished code, after the last phase.
     pub code: Option<CompiledMethod>,
+    inliner: Inliner,
     pub(crate) backend: Backend,
 }
 
@@ -53,7 +55,7 @@ impl Compilation<'_> {
             Err(Bailout::Limit { what, .. }) if is_new && self.graph.scopes.len() > 1 => {
                 (self.graph, self.backend) = (Graph::new(self.graph.request), Backend::default());
                 self.graph.steering = Steering { inlines: false, ..steering };
-                *self.report = Report::default();
+                (*self.report, self.inliner) = (Report::default(), Inliner::default());
                 self.report.decide(self.graph.position, "retried", what);
                 self.run_once(pipeline, statistics, observer)
             }
@@ -326,7 +328,8 @@ impl Compiler {
             ..Steering::default()
         };
         let (verify, backend) = (options.verify, Backend::default());
-        let mut compilation = Compilation { graph, world, lowering, report, verify, code: None, backend };
+        let mut compilation =
+            Compilation { graph, world, lowering, report, verify, code: None, inliner: Inliner::default(), backend };
         let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));
         if let Some((inspector, input)) = &inspection {
             let (scopes, report) = (&compilation.graph.scopes, &*compilation.report);

@@ -9,11 +9,11 @@ use crate::{opt, parse};
 pub(super) const STANDARD: &[Phase] = &[
     Phase {
         name: "parse",
-        summary: "builds the graph from bytecode, inlining calls and pruning by profile",
+        summary: "builds the graph from bytecode, inlining small methods and pruning by profile",
         needs: &[],
         optional: false,
         run: |c| match c.graph.successor(NodeId::START) {
-            NodeId::NONE => parse::parse(&mut c.graph, c.world, c.lowering, c.report),
+            NodeId::NONE => parse::parse(&mut c.graph, c.world, c.lowering, c.report, &mut c.inliner),
             _ => Ok(()),
         },
     },
@@ -25,47 +25,77 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| edit(c, |_, _| Ok(())),
     },
     Phase {
+        name: "inline",
+        summary: "inlines the other calls, those that are worth most first, and tests for likely receivers",
+        needs: &[],
+        optional: true,
+        run: |c| inline(c).map(|_| ()),
+    },
+    Phase {
+        name: "forward_loads",
+        summary: "gives loads the values that earlier loads and stores have seen",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, |b, _| opt::forward_loads(b)),
+    },
+    Phase {
+        name: "propagate_constants",
+        summary: "finds what holds round loops because it holds at their entry",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, |b, _| opt::propagate_constants(b)),
+    },
+    Phase {
+        name: "split_merges",
+        summary: "copies a branch for each path into the merge before it that decides it",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, opt::split_merges),
+    },
+    Phase {
+        name: "dominated_tests",
+        summary: "removes tests and guards that earlier ones have settled, and merges range checks",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, opt::remove_dominated_tests),
+    },
+    Phase {
         name: "eliminate_macro_nodes",
         summary: "cancels boxing against unboxing, and removes boxes, copies and objects that nothing needs",
         needs: &[],
         optional: true,
-        run: |c| {
-            edit(c, |b, report| {
-                opt::eliminate_macro_nodes(b, report);
-                Ok(())
-            })
-        },
+        run: |c| pass(c, opt::eliminate_macro_nodes),
     },
     Phase {
         name: "assign_states",
         summary: "gives each guard, trap and allocation the last state before it",
         needs: &[],
         optional: false,
-        run: |c| edit(c, |b, _| opt::assign_states(b.graph).map_err(fault_in("assign_states"))),
+        run: |c| {
+            c.inliner.finish(&c.graph, c.report);
+            edit(c, |b, _| opt::assign_states(b.graph).map_err(fault_in("assign_states")))
+        },
+    },
+    Phase {
+        name: "select_values",
+        summary: "turns unpredictable branches that only choose values into conditional moves",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| pass(c, opt::select_values),
+    },
+    Phase {
+        name: "combine_stores",
+        summary: "removes stores that are overwritten, and merges those to neighbouring elements",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| pass(c, opt::combine_stores),
     },
     Phase {
         name: "float_loads",
         summary: "lets loads float within their alias class, which merges them and forwards stores",
         needs: &[],
         optional: true,
-        run: |c| {
-            edit(c, |b, _| {
-                opt::float_loads(b.graph);
-                Ok(())
-            })
-        },
-    },
-    Phase {
-        name: "dominated_tests",
-        summary: "removes tests and guards that an earlier one has settled",
-        needs: &[],
-        optional: true,
-        run: |c| {
-            edit(c, |b, _| {
-                opt::remove_dominated_tests(b);
-                Ok(())
-            })
-        },
+        run: |c| pass(c, |b, _| opt::float_loads(b.graph)),
     },
     Phase {
         name: "place_polls",
@@ -79,12 +109,7 @@ pub(super) const STANDARD: &[Phase] = &[
         summary: "replaces the macro nodes that serve only loop passes",
         needs: &[],
         optional: false,
-        run: |c| {
-            edit(c, |b, _| {
-                opt::eliminate_opaque_looplimit_macro_nodes(b);
-                Ok(())
-            })
-        },
+        run: |c| pass(c, |b, _| opt::eliminate_opaque_looplimit_macro_nodes(b)),
     },
     Phase {
         name: "expand_macro_nodes",
@@ -175,6 +200,24 @@ fn edit(
     pass(&mut builder, compilation.report)?;
     opt::simplify(&mut builder);
     Ok(())
+}
+
+/// The same for a pass that cannot fail.
+fn pass(compilation: &mut Compilation<'_>, pass: impl FnOnce(&mut Builder<'_>, &mut Report)) -> Result<(), Bailout> {
+    edit(compilation, |builder, report| {
+        pass(builder, report);
+        Ok(())
+    })
+}
+
+/// Says whether any call was replaced.
+fn inline(c: &mut Compilation<'_>) -> Result<bool, Bailout> {
+    let has_changed =
+        c.inliner.run(&mut Builder::new(&mut c.graph, c.world), c.lowering, c.report, opt::apply_rules)?;
+    if has_changed {
+        c.graph.remove_unused();
+    }
+    edit(c, |_, _| Ok(())).map(|()| has_changed)
 }
 
 fn fault_in(phase: &'static str) -> impl Fn(String) -> Bailout {

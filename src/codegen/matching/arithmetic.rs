@@ -100,7 +100,7 @@ impl Matcher<'_> {
             (Op::Add | Op::Sub | Op::Mul | Op::FloatDiv, &[x, y]) if is_float => self.float_binary(op, x, y),
             (Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor, &[x, y]) => self.alu(op, x, y),
             (Op::Mul, &[x, y]) => self.multiply(x, y),
-            (Op::Shl | Op::Shr | Op::Ushr, &[x, count]) => self.shift(op, x, count),
+            (Op::Shl | Op::Shr | Op::Ushr | Op::RotateLeft, &[x, count]) => self.shift(op, x, count),
             (Op::Div | Op::Rem, &[_, x, y]) | (Op::MulHigh, &[x, y]) => self.double_width(op, x, y),
             (Op::Convert(to), &[x]) => self.convert(x, to),
             (Op::FloatNeg | Op::Abs, &[x]) if is_float => {
@@ -222,6 +222,7 @@ impl Matcher<'_> {
                 [Shl_rm32_CL, Shl_rm64_CL],
                 [VEX_Shlx_r32_rm32_r32, VEX_Shlx_r64_rm64_r64],
             ],
+            Op::RotateLeft => [[Rol_rm32_imm8, Rol_rm64_imm8], [Rol_rm32_CL, Rol_rm64_CL], [INVALID; 2]],
             Op::Shr => [
                 [Sar_rm32_imm8, Sar_rm64_imm8],
                 [Sar_rm32_CL, Sar_rm64_CL],
@@ -236,7 +237,7 @@ impl Matcher<'_> {
         .map(|codes| codes[usize::from(kind.is_wide())]);
         let (form, args) = if let Some(count) = self.small_integer(count) {
             (Form::InPlace { code: by_immediate, commutes: false }, [self.any(x), Arg::Immediate(count & 63)])
-        } else if self.machine.isa >= Isa::Avx2 {
+        } else if self.machine.isa >= Isa::Avx2 && op != Op::RotateLeft {
             let operand = self.readable_before_last(x);
             (Form::Binary(by_register), [operand, self.register_as(count, bytes_of(kind))])
         } else {

@@ -63,10 +63,10 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
             Kind::Float => Kind::Int,
             _ => Kind::Long,
         }),
-        Op::Cmp(cond) => {
-            outcome(cond, ty(0), ty(1), world).map_or(Type::ints(0, 1), |holds| Type::ints(holds.into(), holds.into()))
-        }
-        Op::SubTypeCheck | Op::OpaqueConstantBool(_) => Type::ints(0, 1),
+        Op::Cmp(_) | Op::SubTypeCheck => test_outcome(graph, world, op, [inputs[0], inputs[1]], |node| *graph.ty(node))
+            .map_or(Type::ints(0, 1), |holds| Type::ints(holds.into(), holds.into())),
+        Op::OpaqueConstantBool(_) => Type::ints(0, 1),
+        Op::RotateLeft => of_result(ty(0).kind()),
         Op::Opaque1 => of_result(ty(0).kind()),
         Op::ClassConst(_) | Op::ClassOf | Op::ElementClassOf | Op::LoopLimit { .. } => Type::any(Kind::Int),
         Op::Thread | Op::AddressOf => Type::any(Kind::Long),
@@ -99,6 +99,41 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
             Type::Void
         }
         Op::Checkpoint | Op::Store(_) | Op::Fence(_) | Op::Lock(_) | Op::Unlock(_) | Op::ArrayCopy(_) => Type::Void,
+    }
+}
+
+/// The truth of a condition, if it follows from the types that `type_of` gives its operands.
+pub(crate) fn outcome_of(
+    graph: &Graph,
+    world: &World<'_>,
+    condition: NodeId,
+    type_of: impl Fn(NodeId) -> Type,
+) -> Option<bool> {
+    match (graph.op(condition), graph.inputs(condition)) {
+        (op @ (Op::Cmp(_) | Op::SubTypeCheck), &[x, y]) => test_outcome(graph, world, op, [x, y], type_of),
+        _ => None,
+    }
+}
+
+fn test_outcome(
+    graph: &Graph,
+    world: &World<'_>,
+    op: Op,
+    [x, y]: [NodeId; 2],
+    type_of: impl Fn(NodeId) -> Type,
+) -> Option<bool> {
+    match (op, graph.op(x), graph.op(y)) {
+        (_, Op::ClassOf, Op::ClassConst(class)) => {
+            let object = *type_of(graph.input(x, 0)).as_reference().filter(|ty| ty.nullness != Nullness::Always)?;
+            match op {
+                Op::SubTypeCheck => object.is_instance_of(class, world),
+                Op::Cmp(Cond::Eq) if object.exact => Some(object.class == Some(class)),
+                Op::Cmp(Cond::Eq) => object.meet(&RefType::exactly(class), world).is_none().then_some(false),
+                _ => None,
+            }
+        }
+        (Op::Cmp(cond), ..) => outcome(cond, &type_of(x), &type_of(y), world),
+        _ => None,
     }
 }
 

@@ -15,6 +15,7 @@ mod object;
 mod tests;
 
 pub use infer::infer;
+pub(crate) use infer::outcome_of;
 
 use super::{Builder, Flags, NodeId, Nullness, Op, Type};
 use crate::host::Constant;
@@ -115,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn as_binary(&self, op: Op, node: NodeId) -> Option<[NodeId; 2]> {
-        (self.graph.op(node) == op).then(|| [self.graph.input(node, 0), self.graph.input(node, 1)])
+        self.graph.inputs(node).try_into().ok().filter(|_| self.graph.op(node) == op)
     }
 
     fn as_unary(&self, op: Op, node: NodeId) -> Option<NodeId> {

@@ -1,7 +1,7 @@
 //! Rules for objects, classes and loads.
 
-use crate::host::{JavaKind, Shape};
-use crate::ir::{Access, Builder, Cond, NodeId, Op, Type, infer, slot};
+use crate::host::{JavaKind, ObjectId, Shape};
+use crate::ir::{Access, Builder, Cond, Location, NodeId, Op, Type, infer, slot};
 
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
     let x = inputs[0];
@@ -28,12 +28,38 @@ fn subtype_check(b: &mut Builder<'_>, class: NodeId, target: NodeId) -> Option<N
     let Op::ClassConst(target_class) = b.graph.op(target) else { return None };
     let known = match b.graph.op(class) {
         Op::ClassConst(class) => Some(b.world.is_subtype(class, target_class)),
-        Op::ClassOf => b.graph.ty(b.graph.input(class, 0)).as_reference()?.is_instance_of(target_class, b.world),
         _ => None,
     };
     match known {
         Some(holds) => Some(b.int(holds.into())),
         None => b.world.has_no_subtypes(target_class).then(|| b.compare(Cond::Eq, class, target)),
+    }
+}
+
+impl Builder<'_> {
+    /// What a load gives, if the host says that this field or element can never change.
+    pub(crate) fn constant_at(&mut self, access: Access, base: NodeId, index: NodeId) -> Option<NodeId> {
+        let object = || self.graph.ty(base).as_reference()?.constant;
+        let constant = match access.location {
+            _ if access.layout.is_some() => None,
+            Location::Field(field) if base == NodeId::NONE => self.world.constant_field(field, None),
+            Location::Field(field) => {
+                // On a path that never runs, the object may lack the field.
+                let has_field = |&object: &ObjectId| {
+                    self.world.is_subtype(self.world.object(object).class, self.world.field(field).holder)
+                };
+                self.world.constant_field(field, Some(object().filter(has_field)?))
+            }
+            Location::Element(_) => {
+                let is_of_kind = |&array: &ObjectId| {
+                    self.world.class(self.world.object(array).class).shape.element_kind().map(Access::element)
+                        == Some(access)
+                };
+                self.world.constant_element(object().filter(is_of_kind)?, self.graph.integer(index)? as i32)
+            }
+            _ => None,
+        };
+        Some(self.constant(constant?))
     }
 }
 

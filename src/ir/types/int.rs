@@ -1,6 +1,7 @@
 //! Integers of either width: a signed range, an unsigned range and known bits, each tightened by the others.
 
 use crate::host::Kind;
+use crate::ir::Cond;
 
 /// A set of ints or longs. Values are sign-extended to 64 bits; unsigned bounds and bits are zero-extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,6 +149,29 @@ impl IntType {
             ones: self.ones | other.ones,
         }
         .tightened()
+    }
+
+    /// The values for which a comparison with some value of `other` can have `truth`. `is_right` puts them on its right.
+    pub fn compared(&self, cond: Cond, truth: bool, is_right: bool, other: &Self) -> Option<Self> {
+        let mut bounds = Self::any(self.kind());
+        // What is not less is at least as great.
+        let (is_upper_bound, gap) = (truth != is_right, u8::from(truth));
+        match (cond, is_upper_bound) {
+            (Cond::Eq, _) if truth => bounds = *other,
+            (Cond::Eq, _) => {
+                let excluded = other.as_constant();
+                let is_excluded = |value: i64| excluded == Some(value);
+                bounds.low = self.low.checked_add(is_excluded(self.low).into())?;
+                bounds.high = self.high.checked_sub(is_excluded(self.high).into())?;
+                bounds.unsigned_low =
+                    self.unsigned_low.checked_add(is_excluded(self.signed(self.unsigned_low)).into())?;
+            }
+            (Cond::Below, true) => bounds.unsigned_high = other.unsigned_high.checked_sub(gap.into())?,
+            (Cond::Below, false) => bounds.unsigned_low = other.unsigned_low.checked_add(gap.into())?,
+            (_, true) => bounds.high = other.high.checked_sub(gap.into())?,
+            (_, false) => bounds.low = other.low.checked_add(gap.into())?,
+        }
+        self.meet(&bounds)
     }
 
     pub(super) fn coarsened(&self) -> Self {

@@ -27,6 +27,10 @@ pub(super) fn improve(b: &mut Builder<'_>, node: NodeId) -> bool {
             b.graph.splice_out(node, NodeId::NONE);
             true
         }
+        Op::Load(access) => {
+            let value = b.constant_at(access, b.graph.input(node, slot::BASE), b.graph.input(node, slot::INDEX));
+            value.inspect(|&value| b.graph.splice_out(node, value)).is_some()
+        }
         Op::Store(access) => {
             let wider = without_narrowing(b.graph, b.graph.input(node, slot::STORED), access.kind);
             wider.inspect(|&wider| b.graph.set_input(node, slot::STORED, wider)).is_some()

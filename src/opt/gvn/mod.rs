@@ -54,18 +54,26 @@ impl Worklist {
 
 /// Brings the graph to a fixed point of all rules, and removes what is no longer needed.
 pub fn simplify(builder: &mut Builder<'_>) {
+    while run_rules(builder) {
+        builder.graph.remove_unused();
+    }
+}
+
+/// The same, except that phis which only feed each other stay. So it costs only what has changed.
+pub fn apply_rules(builder: &mut Builder<'_>) {
+    run_rules(builder);
+}
+
+/// Says whether a loop was touched, which may have left a dead cycle.
+fn run_rules(builder: &mut Builder<'_>) -> bool {
     let mut worklist =
         Worklist { stress: builder.graph.stress(("worklist", builder.graph.capacity())), ..Worklist::default() };
-    while !builder.graph.is_settled() {
-        let mut may_have_dead_cycles = false;
-        while let Some(node) = worklist.pop(builder.graph) {
-            improve(builder, node);
-            may_have_dead_cycles |= builder.graph.op(node) == Op::Loop || builder.graph.is_loop_phi(node);
-        }
-        if may_have_dead_cycles {
-            builder.graph.remove_unused();
-        }
+    let mut has_touched_loop = false;
+    while let Some(node) = worklist.pop(builder.graph) {
+        improve(builder, node);
+        has_touched_loop |= builder.graph.op(node) == Op::Loop || builder.graph.is_loop_phi(node);
     }
+    has_touched_loop
 }
 
 /// Checks that no rule fires on a simplified graph, which would mean that a change failed to wake a node.

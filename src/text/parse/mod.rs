@@ -74,6 +74,8 @@ fn graph<'s>(
     let (spot, mut lines) = (header.spot(), lines.peekable());
     let (request, parameters) = request(&mut header, symbols)?;
     let mut graph = Graph::new(request);
+    graph.stage = if header.eat("states_assigned") { crate::ir::Stage::StatesAssigned } else { graph.stage };
+    header.finish()?;
     while let Some(mut line) = lines.next_if(|line| starts_with(line, &["scope", "assume"])) {
         fact(&mut line, symbols, &mut graph)?;
         line.finish()?;
@@ -96,7 +98,7 @@ fn request<'s>(line: &mut Cursor<'s>, symbols: &mut Symbols<'s>) -> Parsed<(Requ
     if line.peek(0) != Some("(") {
         let (method, osr_bci) = (symbols.method(&mut start)?, line.keyed_integer("osr")?);
         let request = Request { method, osr_bci, speculate: !line.eat("no_speculation") };
-        return line.finish().map(|()| (request, None));
+        return Ok((request, None));
     }
     let mut parameters = Vec::new();
     let method = symbols.signature(name, line, |line| {
@@ -104,7 +106,6 @@ fn request<'s>(line: &mut Cursor<'s>, symbols: &mut Symbols<'s>) -> Parsed<(Requ
         parameters.push((line.word("the name of a parameter")?, spot));
         line.expect(":")
     })?;
-    line.finish()?;
     Ok((Request::new(symbols.add_method(name, start.spot(), method)?), Some(parameters)))
 }
 

@@ -14,7 +14,7 @@ pub use types::print_number;
 use super::words::input_key;
 use crate::analysis::{Cfg, Schedule};
 use crate::host::{Assumption, Position, World};
-use crate::ir::{Flags, Graph, NodeId, Op, Role, Type, infer, slot, verify};
+use crate::ir::{Flags, Graph, NodeId, Op, Role, Stage, Type, infer, slot, verify};
 
 /// `graph` in scheduled blocks, after the declarations of all that it names. Nodes that nothing needs are left out.
 ///
@@ -63,7 +63,9 @@ impl<'a> Printer<'a> {
         let request = graph.request;
         let mut text = format!("graph {}", names.method(request.method));
         text.extend(request.osr_bci.map(|bci| format!(" osr={bci}")));
-        text += if request.speculate { "\n" } else { " no_speculation\n" };
+        text +=
+            &names::flags([(!request.speculate, "no_speculation"), (graph.stage != Stage::Parsed, "states_assigned")]);
+        text.push('\n');
         for (index, scope) in graph.scopes.iter().enumerate().skip(1) {
             text += &format!("scope {index} {}{}\n", names.method(scope.method), at(scope.caller.unwrap_or_default()));
         }

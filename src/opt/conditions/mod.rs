@@ -1,16 +1,12 @@
-//! Removes tests and guards whose outcome an earlier one has settled.
+//! Removes tests and guards whose outcome earlier ones have settled.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+mod facts;
+mod ranges;
 
-use super::simplify;
 use crate::analysis::Cfg;
 use crate::ir::{Builder, Cond, Graph, NodeId, Op, RefType, Role, Type, Use, slot};
-
-/// Removing checks lets loads merge, which makes further checks equal. This many rounds find nearly all.
-const MAX_ROUNDS: usize = 4;
-/// Of the places that have tested one condition, this many of the latest are searched for a dominating one.
-const MAX_CANDIDATES: usize = 8;
+use crate::report::Report;
+use facts::Facts;
 
 /// A value, whatever casts it is seen through: a node, or the length or class of one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,21 +45,13 @@ impl Test {
     }
 }
 
-/// Removes each test that repeats one on every path to it.
-pub fn remove_dominated_tests(builder: &mut Builder<'_>) {
-    for _ in 0..MAX_ROUNDS {
-        if !settle_tests(builder) {
-            break;
-        }
-        simplify(builder);
+/// Removes each test that the tests on every path to it have settled, and merges range checks.
+pub fn remove_dominated_tests(b: &mut Builder<'_>, report: &mut Report) {
+    if b.graph.nodes().filter(|&node| matches!(b.graph.op(node), Op::Guard { .. } | Op::If(_))).nth(1).is_none() {
+        return;
     }
-}
-
-/// Makes the conditions of repeated tests constant, and says whether there were any.
-fn settle_tests(b: &mut Builder<'_>) -> bool {
-    let cfg = Cfg::new(b.graph);
-    let mut known = FxHashMap::<Test, SmallVec<[(NodeId, bool); 2]>>::default();
-    let mut settled = Vec::new();
+    let (cfg, world) = (Cfg::new(b.graph), b.world);
+    let (mut facts, mut settled) = (Facts::new(&cfg, world), Vec::new());
     for &node in cfg.chain() {
         // Each of these nodes is passed only with its condition having one truth.
         let (tester, place, truth) = match b.graph.op(node) {
@@ -71,26 +59,28 @@ fn settle_tests(b: &mut Builder<'_>) -> bool {
             op @ (Op::IfTrue | Op::IfFalse) => (b.graph.input(node, slot::CONTROL), 1, op == Op::IfTrue),
             _ => continue,
         };
-        let test = Test::of(b.graph, b.graph.input(tester, place));
-        let earlier = known.entry(test).or_default();
-        let dominates = |&&(proof, _): &&(NodeId, bool)| cfg.dominates(cfg.block_of(proof), cfg.block_of(tester));
-        match earlier.iter().rev().take(MAX_CANDIDATES).find(dominates) {
-            None => earlier.push((node, truth)),
-            Some(_) if !b.graph.spend_fuel("dominated test", tester) => {}
-            Some(&(proof, outcome)) => {
-                if outcome == truth {
-                    let world = b.world;
-                    b.graph.redirect_uses(node, proof, |graph, edge| depends_only_on(graph, world, edge, test, truth));
-                }
-                settled.push((tester, place, outcome));
+        let condition = b.graph.input(tester, place);
+        let test = Test::of(b.graph, condition);
+        facts.block = cfg.block_of(node);
+        let repeated = facts.tests.get(&test, &cfg, facts.block).copied();
+        let outcome = repeated.map(|(_, outcome)| outcome).or_else(|| facts.implied(b.graph, condition));
+        match outcome.filter(|_| b.graph.spend_fuel("dominated test", tester)) {
+            Some(outcome) => settled.push((tester, place, outcome)),
+            None => {
+                facts.learn(b.graph, condition, truth);
+                facts.tests.add(test, facts.block, (node, truth));
+                continue;
             }
         }
+        if let Some((proof, _)) = repeated.filter(|&(_, outcome)| outcome == truth) {
+            b.graph.redirect_uses(node, proof, |graph, edge| depends_only_on(graph, world, edge, test, truth));
+        }
     }
-    for &(tester, place, outcome) in &settled {
+    for (tester, place, outcome) in settled {
         let constant = b.int(outcome.into());
         b.graph.set_input(tester, place, constant);
     }
-    !settled.is_empty()
+    ranges::merge_range_checks(b, &cfg, report);
 }
 
 /// Whether a pinned node is safe wherever `test` has `truth`. A node may be pinned to a test only because something

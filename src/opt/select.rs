@@ -1,0 +1,93 @@
+//! Turns a branch that only chooses between values into conditional moves, if it is hard to predict.
+
+use smallvec::SmallVec;
+
+use super::apply_rules;
+use crate::ir::{Builder, Flags, Graph, NodeId, Op};
+use crate::report::{Report, Site};
+
+/// A branch that goes its rarer way at least this often is taken to be mispredicted often.
+const LEAST_CHANCE: f32 = 0.08;
+/// The most instructions that then run on both ways, the moves included.
+const MAX_COST: usize = 9;
+
+/// Removes such branches, inner ones first.
+pub fn select_values(b: &mut Builder<'_>, report: &mut Report) {
+    let mut pending: Vec<_> = b.graph.nodes().filter(|&node| matches!(b.graph.op(node), Op::If(_))).collect();
+    while let Some(branch) = pending.pop() {
+        let Some((merge, [when_true, when_false])) = diamond(b.graph, branch) else { continue };
+        let phis: SmallVec<[_; 4]> = b
+            .graph
+            .phis(merge)
+            .filter(|&phi| b.graph.input(phi, when_true) != b.graph.input(phi, when_false))
+            .collect();
+        if !pays(b.graph, branch, &phis, [when_true, when_false]) || !b.graph.spend_fuel("conditional move", branch) {
+            continue;
+        }
+        report.decide(Site::of(b.graph, branch), "selected", "the branch only chooses values");
+        b.graph.position = b.graph.position_of(branch);
+        for phi in phis {
+            let choice = [b.graph.input(branch, 1), b.graph.input(phi, when_true), b.graph.input(phi, when_false)];
+            let chosen = b.pure(Op::Select, &choice);
+            b.graph.set_input(phi, when_true, chosen);
+        }
+        let before = b.graph.input(branch, 0);
+        b.graph.keep_only_way(branch, Op::IfTrue);
+        apply_rules(b);
+        if b.graph.is_alive(before) && matches!(b.graph.op(before), Op::IfTrue | Op::IfFalse) {
+            pending.push(b.graph.input(before, 0));
+        }
+    }
+}
+
+/// The merge that both ways of a branch lead straight to with nothing pinned to them, and their places in it.
+fn diamond(graph: &Graph, branch: NodeId) -> Option<(NodeId, [usize; 2])> {
+    if !graph.is_alive(branch) {
+        return None;
+    }
+    let edge = |op: Op| {
+        let way = graph.projections(branch).find(|&way| graph.op(way) == op)?;
+        graph.uses(way).next().filter(|_| graph.uses(way).nth(1).is_none())
+    };
+    let (when_true, when_false) = (edge(Op::IfTrue)?, edge(Op::IfFalse)?);
+    (when_true.user == when_false.user && graph.op(when_true.user) == Op::Region)
+        .then_some((when_true.user, [when_true.slot, when_false.slot]))
+}
+
+fn pays(graph: &Graph, branch: NodeId, phis: &[NodeId], paths: [usize; 2]) -> bool {
+    let Op::If(probability) = graph.op(branch) else { return false };
+    let is_mixed = (LEAST_CHANCE..=1.0 - LEAST_CHANCE).contains(&probability.get());
+    if !phis.is_empty() && !is_mixed || phis.iter().any(|&phi| graph.kind(phi).is_float()) {
+        return false;
+    }
+    // What has no other user would have been computed on one way only.
+    let mut pending: SmallVec<[_; 8]> = phis.iter().flat_map(|&phi| paths.map(|path| graph.input(phi, path))).collect();
+    let mut cost = 2 * phis.len();
+    while let Some(node) = pending.pop().filter(|_| cost <= MAX_COST) {
+        let op = graph.op(node);
+        if op.is(Flags::FIXED)
+            || op.is_constant()
+            || matches!(op, Op::Phi(_) | Op::Parameter { .. })
+            || graph.uses(node).nth(1).is_some()
+        {
+            continue;
+        }
+        cost += match op {
+            Op::Cast => 0,
+            Op::Add
+            | Op::Sub
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::Shl
+            | Op::Shr
+            | Op::Ushr
+            | Op::Cmp(_)
+            | Op::SignExtend(_) => 1,
+            Op::Mul | Op::Select | Op::Convert(_) | Op::Min | Op::Max | Op::ArrayLength | Op::RotateLeft => 2,
+            _ => MAX_COST,
+        };
+        pending.extend(graph.inputs(node).iter().filter_map(|input| input.get()));
+    }
+    cost <= MAX_COST
+}

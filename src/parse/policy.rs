@@ -1,0 +1,89 @@
+//! Which calls are worth inlining.
+
+use super::Parser;
+use crate::host::{InlineHint, MethodId, MethodInfo};
+use crate::ir::{Graph, NodeId, Op};
+
+/// Sizes in bytes of bytecode: no larger than the call, small, and the largest that is inlined unless the host asks.
+const TRIVIAL_SIZE: usize = 8;
+const SMALL_SIZE: usize = 35;
+const MAX_SIZE: usize = 700;
+/// A small method does not wait for its turn if it runs this often for each run of the code, in a graph of this size.
+const WARM_FREQUENCY: f64 = 0.05;
+const EAGER_NODES: usize = 1500;
+/// The [`worth`] that a call needs in an empty graph, which doubles each time that the graph grows by so many nodes.
+const LEAST_WORTH: f64 = 1e-4;
+const DOUBLING_NODES: f64 = 500.0;
+/// Only trivial methods, and those that the host asks for, go into a larger graph.
+const MAX_NODES: usize = 12_000;
+const MAX_DEPTH: u32 = 24;
+/// Forced inlining ends here, which bounds the parser's own recursion.
+const MAX_FORCED_DEPTH: u32 = 60;
+/// How often a method may be inlined in itself.
+const MAX_RECURSION: usize = 2;
+/// The same where the host asks for it, since the adapters of method handles are shared and so seem to recurse.
+const MAX_FORCED_RECURSION: usize = 4;
+/// In a method whose loops run long, frequencies count relative to its hottest call, which is taken to run this often.
+const HOTTEST: f64 = 16.0;
+
+/// What becomes of a call with a known target, and why.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Inline(&'static str),
+    /// It waits until the calls that are worth more have been inlined.
+    Wait,
+    Keep(&'static str),
+}
+
+/// The calls saved for each byte of bytecode added, counting more where the callee would fold or keep an object virtual.
+pub(super) fn worth(graph: &Graph, frequency: f64, size: usize, arguments: &[NodeId]) -> f64 {
+    let bonus = |&argument: &NodeId| match graph.op(graph.uncast(argument)) {
+        Op::Allocate(_) => 3.0,
+        Op::Call(_) if graph.is_boxing_method(graph.uncast(argument)) => 2.0,
+        op if op.is_constant() => 0.5,
+        _ => 0.0,
+    };
+    frequency * (1.0 + arguments.iter().map(bonus).sum::<f64>()) / size.max(TRIVIAL_SIZE) as f64
+}
+
+impl Parser<'_, '_> {
+    /// `is_due` says that the call has had its turn, or cannot wait for it.
+    pub(super) fn weigh(&self, target: MethodId, info: &MethodInfo, arguments: &[NodeId], is_due: bool) -> Verdict {
+        use Verdict::{Inline, Keep, Wait};
+        let Some(size) = info.code.as_ref().map(|code| code.bytes.len()) else { return Keep("it has no bytecode") };
+        let (graph, world) = (&*self.b.graph, self.b.world);
+        let caller = |&scope: &u32| graph.scopes[scope as usize].caller.map(|caller| caller.scope);
+        let scopes = std::iter::successors(Some(self.scope), caller);
+        let recursion = scopes.filter(|&scope| graph.scopes[scope as usize].method == target).count();
+        let nodes = graph.capacity();
+        let frequency = self.frequency / (self.shared.inliner.hottest / HOTTEST).max(1.0);
+        let whim = graph.stress(("inlining", nodes)).map(|mut random| random.u8(..6));
+        match info.inlining {
+            InlineHint::Never | InlineHint::Misleading => Keep("the host forbids it"),
+            _ if !graph.steering.inlines => Keep("with inlining, the method has passed a limit"),
+            InlineHint::Always if self.callers.depth < MAX_FORCED_DEPTH && recursion <= MAX_FORCED_RECURSION => {
+                Inline("the host asks for it")
+            }
+            _ if recursion > MAX_RECURSION => Keep("it is recursive"),
+            _ if self.callers.depth >= MAX_DEPTH => Keep("the call is nested too deeply"),
+            _ if whim == Some(0) => Keep("stress says so"),
+            _ if whim == Some(1) && size <= MAX_SIZE && nodes <= EAGER_NODES => Inline("stress says so"),
+            _ if whim == Some(2) && !is_due => Wait,
+            _ if size <= TRIVIAL_SIZE => Inline("it is trivial"),
+            _ if size > MAX_SIZE => Keep("it is too large"),
+            _ if size <= SMALL_SIZE && frequency >= WARM_FREQUENCY && nodes <= EAGER_NODES && recursion == 0 => {
+                Inline("it is small")
+            }
+            _ if size > SMALL_SIZE && !(self.is_mature && world.is_mature(target)) => Keep("there is no profile"),
+            _ if !is_due => Wait,
+            _ if nodes > MAX_NODES => Keep("the graph is too large"),
+            _ => match worth(graph, frequency, size, arguments) {
+                worth if worth < LEAST_WORTH => Keep("the call is cold"),
+                worth if worth < LEAST_WORTH * (nodes as f64 / DOUBLING_NODES).exp2() => {
+                    Keep("hotter calls have filled the graph")
+                }
+                _ => Inline("the call is hot"),
+            },
+        }
+    }
+}
