@@ -48,6 +48,24 @@ impl Compilation<'_> {
         Builder::new(&mut self.graph, self.world)
     }
 
+    /// Runs a phase with other answers than the host's own, which name the same classes and methods.
+    pub fn run_in<'w>(&'w mut self, world: &'w World<'w>, phase: &Phase) -> Result<(), Bailout> {
+        let Self { graph, lowering, report, verify, code, inliner, backend, .. } = self;
+        let mut other = Compilation {
+            graph: std::mem::replace(graph, Graph::new(graph.request)),
+            world,
+            lowering: *lowering,
+            report,
+            verify: *verify,
+            code: code.take(),
+            inliner: std::mem::take(inliner),
+            backend: std::mem::take(backend),
+        };
+        let outcome = (phase.run)(&mut other);
+        (*graph, *code, *inliner, *backend) = (other.graph, other.code, other.inliner, other.backend);
+        outcome
+    }
+
     /// Runs the phases. If they pass a limit after inlining, they start over without it.
     fn run(&mut self, pipeline: &Pipeline, statistics: &mut Statistics, observer: Observer<'_>) -> Result<(), Bailout> {
         let (is_new, steering) = (self.graph.successor(NodeId::START) == NodeId::NONE, self.graph.steering);
@@ -169,6 +187,13 @@ impl Pipeline {
     /// The same, with `phase` after the one with this name.
     pub fn with_after(mut self, name: &str, phase: Phase) -> Result<Self, PipelineError> {
         self.phases.insert(self.position(name)? + 1, phase);
+        self.checked()
+    }
+
+    /// The same, with `phase` in the place of the one that has its name.
+    pub fn with_replaced(mut self, phase: Phase) -> Result<Self, PipelineError> {
+        let place = self.position(phase.name)?;
+        self.phases[place] = phase;
         self.checked()
     }
 

@@ -7,9 +7,7 @@ use seaway::host::{
     Bailout, CallLink, ClassId, ClassInfo, Classes, Constant, Dispatch, FieldId, FieldInfo, JavaKind, MethodId,
     MethodInfo, Methods, ObjectId, ObjectInfo, Profiles, SiteProfile, Speculation, VmException, World,
 };
-use seaway::ir::Graph;
 use seaway::pipeline::{Compilation, Phase, Pipeline};
-use seaway::report::Report;
 use seaway::text::unknown_name;
 use seaway_classfile::{ClassFile, Method};
 
@@ -18,8 +16,6 @@ use crate::calls::items;
 use crate::directives::Directive;
 use crate::failure::Fault;
 
-/// The phase that parses the method again, with the stated profile.
-const PHASE: &str = "state_profile";
 const SORTS: [&str; 4] = ["branch", "switch", "call", "test"];
 
 thread_local! {
@@ -65,20 +61,27 @@ impl Profile {
             return pipeline;
         }
         STATED.set((method, self.clone()));
-        let first = pipeline.phases()[0];
-        pipeline.clone().with_after(first.name, Phase { name: PHASE, run: parse_again, ..first }).unwrap_or(pipeline)
+        let runs: [fn(&mut Compilation<'_>) -> _; 2] = [|c| run_stated(c, "parse"), |c| run_stated(c, "inline")];
+        ["parse", "inline"].into_iter().zip(runs).fold(pipeline, |pipeline, (name, run)| {
+            pipeline.clone().with_replaced(Phase { run, ..standard_phase(name) }).unwrap_or(pipeline)
+        })
     }
 }
 
-fn parse_again(compilation: &mut Compilation<'_>) -> Result<(), Bailout> {
+fn standard_phase(name: &str) -> Phase {
+    let pipeline = Pipeline::default();
+    pipeline.phases()[pipeline.position(name).expect("a standard phase")]
+}
+
+/// Runs one of the phases that read profiles.
+fn run_stated(compilation: &mut Compilation<'_>, phase: &str) -> Result<(), Bailout> {
     STATED.with_borrow(|(name, profile)| {
-        let Compilation { graph, world, lowering, report, .. } = compilation;
-        let (method, info) = (graph.request.method, world.method(graph.request.method));
+        let (world, method, phase) = (compilation.world, compilation.graph.request.method, standard_phase(phase));
+        let info = world.method(method);
         if name.strip_prefix(&info.name) != Some(&info.descriptor) {
-            return Ok(());
+            return (phase.run)(compilation);
         }
-        (*graph, **report) = (Graph::new(graph.request), Report::default());
-        profile.within(world, method, |world| seaway::parse::parse(graph, world, *lowering, report))
+        compilation.run_in(&World::new(&Stated { world, method, profile }), &phase)
     })
 }
 
