@@ -2,7 +2,8 @@
 
 use super::apply_rules;
 use super::duplicate::Stretch;
-use crate::ir::{Builder, Flags, NodeId, Op, Type, outcome_of, slot};
+use super::states::rejoin_states;
+use crate::ir::{Builder, Flags, NodeId, Op, Stage, Type, outcome_of, slot};
 use crate::report::{Report, Site};
 
 /// The most fixed nodes that are copied along with the branch.
@@ -37,6 +38,9 @@ pub fn split_merges(b: &mut Builder<'_>, report: &mut Report) {
         splits += 1;
     }
     if splits > 0 {
+        if b.graph.stage == Stage::Parsed {
+            rejoin_states(b);
+        }
         b.graph.remove_unused();
     }
 }

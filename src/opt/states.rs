@@ -2,9 +2,10 @@
 //! lies between, which has no side effect.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
-use crate::ir::{Flags, Graph, NodeId, Op, Stage, slot};
+use crate::ir::{Builder, Flags, Graph, NodeId, Op, Stage, Type, slot};
 
 /// Assigns states, and drops those of side effects and merges. Loops keep theirs for polls, and locks for slow paths.
 /// Fails on a node that no valid state reaches.
@@ -14,8 +15,7 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
     let mut last_in_block: Vec<Option<NodeId>> = Vec::with_capacity(cfg.blocks().len());
     let mut states = FxHashMap::default();
     for block in cfg.blocks() {
-        let mut inherited = cfg.forward_predecessors(block).iter().map(|path| last_in_block[path.index()]);
-        let mut last = inherited.next().flatten().filter(|&first| inherited.all(|other| other == Some(first)));
+        let mut last = shared(cfg.forward_predecessors(block).iter().map(|path| last_in_block[path.index()])).flatten();
         for &node in cfg.fixed_nodes(block) {
             if graph.leaves_state(node) {
                 last = Some(node);
@@ -41,4 +41,50 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
     }
     graph.stage = graph.stage.max(Stage::StatesAssigned);
     Ok(())
+}
+
+/// Gives a state of its own to each merge whose paths had one in common, until that was copied along with code.
+pub(super) fn rejoin_states(b: &mut Builder<'_>) {
+    let cfg = Cfg::new(b.graph);
+    let mut last_in_block: Vec<Option<NodeId>> = Vec::with_capacity(cfg.blocks().len());
+    for block in cfg.blocks() {
+        let (head, paths) = (cfg[block].head, cfg.forward_predecessors(block));
+        let holders = paths.iter().map(|path| last_in_block[path.index()]);
+        let inherited = shared(holders.clone());
+        if inherited.is_none() && b.graph.op(head) == Op::Region && !b.graph.leaves_state(head) {
+            let states: Option<SmallVec<[_; 2]>> = holders.map(|holder| b.graph.state_after(holder?)).collect();
+            let state = states.and_then(|states| joined(b, head, &states));
+            b.graph.set_input(head, slot::MERGE_STATE, state.unwrap_or(NodeId::NONE));
+        }
+        let own = cfg.fixed_nodes(block).iter().copied().rfind(|&node| b.graph.leaves_state(node));
+        last_in_block.push(own.or(inherited.flatten()));
+    }
+}
+
+/// What is each of `values` on its path into `merge`. `None` for states that are not of one place in the program.
+fn joined(b: &mut Builder<'_>, merge: NodeId, values: &[NodeId]) -> Option<NodeId> {
+    if let Some(value) = shared(values.iter().copied()) {
+        return Some(value);
+    }
+    let shape = |value: &NodeId| {
+        let op = b.graph.op(value.get()?);
+        Some(if op.is(Flags::VIRTUAL) { (op, b.graph.inputs(*value).len()) } else { (Op::Phi(b.graph.kind(*value)), 0) })
+    };
+    match shared(values.iter().map(shape))?? {
+        (phi @ Op::Phi(_), _) => Some(b.pure(phi, &[&[merge], values].concat())),
+        (op @ Op::State(_), count) => {
+            let mut part = |slot: usize| {
+                let parts: SmallVec<[_; 2]> = values.iter().map(|&state| b.graph.input(state, slot)).collect();
+                joined(b, merge, &parts)
+            };
+            let inputs: SmallVec<[_; 24]> = (0..count).map(&mut part).collect::<Option<_>>()?;
+            Some(b.graph.add(op, &inputs, Type::Void))
+        }
+        _ => None,
+    }
+}
+
+/// The item, if there is one and all are equal.
+pub(super) fn shared<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|first| items.all(|other| other == *first))
 }

@@ -46,8 +46,8 @@ impl Cell {
 fn may_be_same(graph: &Graph, a: NodeId, b: NodeId) -> bool {
     let is_new = |node: NodeId| matches!(graph.op(node), Op::Allocate(_));
     let is_known = |node: NodeId| is_new(node) || matches!(graph.op(node), Op::Const(_) | Op::Parameter { .. });
-    a == b
-        || !(is_known(a)
-            && is_known(b)
-            && (is_new(a) || is_new(b) || graph.constant(a).and(graph.constant(b)).is_some()))
+    let are_apart = |(a, b)| {
+        is_known(a) && is_known(b) && (is_new(a) || is_new(b) || graph.constant(a).and(graph.constant(b)).is_some())
+    };
+    a == b || !a.get().zip(b.get()).is_none_or(are_apart)
 }
