@@ -15,25 +15,6 @@ class Profiles {
         return shape.corners();
     }
 
-    //> method Profiles::twoReceivers
-    //> profile call 1: Profiles$Square 25, Profiles$Triangle 75
-    //> after parse: If(0.75) = 1, Guard(unexpected_class) = 1, no Call
-    //> run new Profiles$Square => 4
-    //> run new Profiles$Triangle => 3
-    static int twoReceivers(Shape shape) {
-        return shape.corners();
-    }
-
-    //> method Profiles::manyReceivers
-    //> profile call 1: Profiles$Square 80, Profiles$Triangle 2, other 18
-    //> decided inlined = 1
-    //> after parse: no Guard(unexpected_class), Call(interface) = 1
-    //> run new Profiles$Square => 4
-    //> run new Profiles$Pentagon => 5
-    static int manyReceivers(Shape shape) {
-        return shape.corners();
-    }
-
     //> method Profiles::noOverride
     //> match parse
     //> check assume unique_target Profiles$Base

@@ -44,6 +44,7 @@ pub fn propagate_constants(b: &mut Builder<'_>) {
                 match graph.op(user) {
                     Op::Region | Op::Loop => graph.phis(user).for_each(wake),
                     Op::If(_) | Op::Switch(_) => graph.projections(user).for_each(wake),
+                    Op::ClassOf => graph.users(user).for_each(wake),
                     _ => {}
                 }
             }

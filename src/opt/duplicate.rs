@@ -1,7 +1,8 @@
 //! Copies a stretch of control with all that is computed from it, and mends the uses that lie after it.
 //!
 //! The stretch is entered only at a merge, its head. Each way out of it is joined with that of the copy, and later
-//! nodes get phis of the two. No schedule is needed, but loads must still be on the control chain.
+//! nodes get phis of the two. No schedule is needed, but loads must still be on the control chain. The head's own state
+//! is not copied.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -43,7 +44,7 @@ impl Stretch<'_> {
     pub fn duplicate(
         &self,
         graph: &mut Graph,
-        mut control: NodeId,
+        control: NodeId,
         value_of: impl Fn(&Graph, NodeId) -> NodeId,
     ) -> Duplicate {
         let mut copy = Duplicate {
@@ -71,19 +72,10 @@ impl Stretch<'_> {
         for phi in head_phis {
             copy.instances.insert((phi, Version::Copy), value_of(graph, phi));
         }
-        // The path that the copy follows may have no state of its own to go on from.
-        let entry_state = graph.state_of(self.head).filter(|_| needs_states);
-        if entry_state.is_some() {
-            control = graph.add(Op::Checkpoint, &[control, NodeId::NONE], Type::Void);
-        }
         copy.instances.insert((self.head, Version::Copy), control);
         for &node in &inner {
             let blank = vec![NodeId::NONE; graph.inputs(node).len()];
             copy.instances.insert((node, Version::Copy), graph.clone_with(node, &blank));
-        }
-        if let Some(state) = entry_state {
-            let state = copy.of(graph, state);
-            graph.set_input(control, slot::STATE, state);
         }
         for &node in &inner {
             for place in 0..graph.inputs(node).len() {

@@ -27,6 +27,10 @@ pub fn split_merges(b: &mut Builder<'_>, report: &mut Report) {
             break;
         }
         report.decide(Site::of(b.graph, branch), "split", "a path into the merge before it decides the branch");
+        // The merge may vanish, and all versions of what follows must go on from one place in the program.
+        if let Some(state) = b.graph.state_of(merge).filter(|_| b.graph.op(body[0]) != Op::Checkpoint) {
+            body.insert(0, b.insert_after(merge, |b| b.append(Op::Checkpoint, &[state])));
+        }
         let exits: Vec<_> = b.graph.projections(branch).collect();
         body.extend(&exits);
         let control = b.graph.input(merge, path);

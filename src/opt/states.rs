@@ -68,7 +68,11 @@ fn joined(b: &mut Builder<'_>, merge: NodeId, values: &[NodeId]) -> Option<NodeI
     }
     let shape = |value: &NodeId| {
         let op = b.graph.op(value.get()?);
-        Some(if op.is(Flags::VIRTUAL) { (op, b.graph.inputs(*value).len()) } else { (Op::Phi(b.graph.kind(*value)), 0) })
+        Some(if op.is(Flags::VIRTUAL) {
+            (op, b.graph.inputs(*value).len())
+        } else {
+            (Op::Phi(b.graph.kind(*value)), 0)
+        })
     };
     match shared(values.iter().map(shape))?? {
         (phi @ Op::Phi(_), _) => Some(b.pure(phi, &[&[merge], values].concat())),

@@ -1,9 +1,12 @@
-//! Every integer rule and transfer function, against concrete evaluation on edge and random values.
+//! Rules, transfer functions and the lattice, against concrete evaluation on edge and random values.
 
 use fastrand::Rng;
 
-use crate::host::{Classes, JavaKind, Kind, MethodId, MethodInfo, Methods, Profiles, Request, World};
-use crate::ir::{Builder, Cond, Graph, IntType, NodeId, Op, Type};
+use crate::host::{
+    ClassId, ClassInfo, Classes, Constant, JavaKind, Kind, MethodId, MethodInfo, Methods, ObjectId, ObjectInfo,
+    Profiles, Request, Shape, World,
+};
+use crate::ir::{Builder, Cond, Graph, IntType, NodeId, Nullness, Op, RefType, Type};
 
 struct NoProgram;
 
@@ -134,8 +137,7 @@ fn folded_integer_expressions_keep_their_values() {
         let (mut arguments, mut made) = (Vec::new(), Vec::new());
         for (index, kind) in (0..).zip([Kind::Int, Kind::Long, Kind::Int, Kind::Long]) {
             let value = edgy(&mut random, kind);
-            let others = (0..random.usize(1..5)).map(|_| IntType::constant(kind, edgy(&mut random, kind)));
-            let ty = others.fold(IntType::constant(kind, value), |a, b| a.join(&b));
+            let ty = range_around(&mut random, kind, value);
             made.push((b.pure_typed(Parameter { index, kind }, &[NodeId::START], Type::Int(ty)), value));
             arguments.push(value);
         }
@@ -174,6 +176,38 @@ fn folded_integer_expressions_keep_their_values() {
     }
 }
 
+fn range_around(random: &mut Rng, kind: Kind, value: i64) -> IntType {
+    let others = (0..random.usize(..4)).map(|_| IntType::constant(kind, edgy(random, kind)));
+    others.fold(IntType::constant(kind, value), |a, b| a.join(&b))
+}
+
+#[test]
+fn what_a_test_teaches_holds_of_its_operands() {
+    for seed in 0..20_000 {
+        let mut random = Rng::with_seed(seed);
+        let kind = [Kind::Int, Kind::Long][random.usize(..2)];
+        let [x, y] = [(); 2].map(|()| edgy(&mut random, kind));
+        let [left, right] = [x, y].map(|value| range_around(&mut random, kind, value));
+        for cond in [Cond::Eq, Cond::Lt, Cond::Below] {
+            let truth = apply(Op::Cmp(cond), kind, &[x, y]) == 1;
+            assert!(left.compared(cond, truth, false, &right).is_some_and(|ty| ty.contains(x)), "seed {seed}");
+            assert!(right.compared(cond, truth, true, &left).is_some_and(|ty| ty.contains(y)), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn join_associates_and_bounds_its_operands() {
+    for seed in 0..5000 {
+        let mut random = Rng::with_seed(seed);
+        let kind = [Kind::Int, Kind::Long][random.usize(..2)];
+        let values = [(); 3].map(|()| edgy(&mut random, kind));
+        let [a, b, c] = values.map(|value| range_around(&mut random, kind, value));
+        assert_eq!(a.join(&b).join(&c), a.join(&b.join(&c)), "seed {seed}");
+        assert_eq!((a.join(&a), b.meet(&a.join(&b))), (a, Some(b)), "seed {seed}");
+    }
+}
+
 #[test]
 fn join_and_meet_commute_and_keep_their_members() {
     for seed in 0..5000 {
@@ -185,5 +219,113 @@ fn join_and_meet_commute_and_keep_their_members() {
         assert!([x, y, shared].iter().all(|&value| a.join(&b).contains(value)));
         assert!(a.meet(&b).unwrap().contains(shared));
         assert_eq!(a.meet(&a.join(&b)), Some(a));
+    }
+}
+
+#[test]
+fn folded_floating_point_operations_are_bit_exact() {
+    let edges = [0.0, -0.0, 1.0, 0.5, 3.0, 1e-45, 1e38, 5e-324, 1e308, 9.3e18, 2147483648.0, f64::INFINITY, f64::NAN];
+    let world = World::new(&NoProgram);
+    for seed in 0..20_000 {
+        let mut random = Rng::with_seed(seed);
+        let [x, y] = [(); 2].map(|()| match random.u8(..3) {
+            0 => f64::from_bits(random.u64(..)),
+            1 => f32::from_bits(random.u32(..)).into(),
+            _ => edges[random.usize(..edges.len())] * if random.bool() { 1.0 } else { -1.0 },
+        });
+        let (p, q) = (x as f32, y as f32);
+        let (double, float) = (|v: f64| Constant::Double(v.to_bits()), |v: f32| Constant::Float(v.to_bits()));
+        let (doubles, floats) = ([double(x), double(y)], [float(p), float(q)]);
+        let truth = |holds: bool| Constant::Int(holds.into());
+        let cases = [
+            (Op::Add, double(x + y), float(p + q)),
+            (Op::Sub, double(x - y), float(p - q)),
+            (Op::Mul, double(x * y), float(p * q)),
+            (Op::FloatDiv, double(x / y), float(p / q)),
+            (Op::Sqrt, double(x.sqrt()), float(p.sqrt())),
+            (Op::Abs, double(x.abs()), float(p.abs())),
+            (Op::FloatNeg, double(-x), float(-p)),
+            (Op::Convert(Kind::Int), Constant::Int(x as i32), Constant::Int(p as i32)),
+            (Op::Convert(Kind::Long), Constant::Long(x as i64), Constant::Long(p as i64)),
+            (Op::Cmp(Cond::Eq), truth(x == y), truth(p == q)),
+            (Op::Cmp(Cond::Lt), truth(x < y), truth(p < q)),
+            (Op::Cmp(Cond::Le), truth(x <= y), truth(p <= q)),
+        ];
+        let is_nan = |value: Constant| match value {
+            Constant::Double(bits) => f64::from_bits(bits).is_nan(),
+            Constant::Float(bits) => f32::from_bits(bits).is_nan(),
+            _ => false,
+        };
+        let mut graph = Graph::new(Request::new(MethodId(0)));
+        let mut b = Builder::new(&mut graph, &world);
+        for (op, of_doubles, of_floats) in cases {
+            for (operands, expected) in [(doubles, of_doubles), (floats, of_floats)] {
+                let inputs = operands.map(|operand| b.constant(operand));
+                let result = b.pure(op, &inputs[..op.info().inputs.len()]);
+                assert_eq!(b.graph.constant(result), (!is_nan(expected)).then_some(expected), "seed {seed}, {op:?}");
+            }
+        }
+    }
+}
+
+/// Class 0 is `Object`, and each other extends the one with half its number. Object `n` is of class `n`.
+struct Tree;
+
+impl Methods for Tree {
+    fn method(&self, method: MethodId) -> MethodInfo {
+        NoProgram.method(method)
+    }
+}
+
+impl Classes for Tree {
+    fn class(&self, class: ClassId) -> ClassInfo {
+        let superclass = (class.0 > 0).then_some(ClassId(class.0 / 2));
+        ClassInfo { superclass, shape: Shape::Concrete, is_final: class.0 >= 6, ..NoProgram.class(class) }
+    }
+
+    fn is_subtype(&self, class: ClassId, target: ClassId) -> bool {
+        target.0 == 0 || (0..4).any(|up| class.0 >> up == target.0)
+    }
+
+    fn object(&self, object: ObjectId) -> ObjectInfo {
+        ObjectInfo { class: ClassId(object.0), length: None }
+    }
+}
+
+impl Profiles for Tree {}
+
+#[test]
+fn reference_types_are_a_lattice_of_the_objects_that_they_hold() {
+    let world = World::new(&Tree);
+    let mut types = vec![RefType::NULL];
+    for number in 0..8 {
+        let class = ClassId(number);
+        for ty in
+            [RefType::declared(class, &world), RefType::exactly(class), RefType::of_object(ObjectId(number), &world)]
+        {
+            types.extend([Nullness::Maybe, Nullness::Never].map(|nullness| RefType { nullness, ..ty }));
+        }
+    }
+    // Null, and of each class the known object and another.
+    let values: Vec<_> = (0..16).map(|number| Some((number / 2, number % 2 == 0))).chain([None]).collect();
+    let holds = |ty: &RefType, value: Option<(u32, bool)>| match value {
+        None => ty.nullness != Nullness::Never,
+        Some((class, is_known)) => {
+            ty.nullness != Nullness::Always
+                && ty.class.is_none_or(|own| own.0 == class || !ty.exact && Tree.is_subtype(ClassId(class), own))
+                && ty.constant.is_none_or(|object| is_known && object.0 == class)
+        }
+    };
+    for (a, b) in types.iter().flat_map(|a| types.iter().map(move |b| (a, b))) {
+        let (join, meet) = (a.join(b, &world), a.meet(b, &world));
+        assert_eq!((join, meet), (b.join(a, &world), b.meet(a, &world)));
+        for &value in &values {
+            assert!(holds(&join, value) || !holds(a, value) && !holds(b, value), "{a:?} joined with {b:?}");
+            let in_both = holds(a, value) && holds(b, value);
+            assert_eq!(meet.is_some_and(|meet| holds(&meet, value)), in_both, "{a:?} met with {b:?}");
+        }
+        for c in &types {
+            assert_eq!(join.join(c, &world), a.join(&b.join(c, &world), &world));
+        }
     }
 }

@@ -25,11 +25,24 @@ class Inlining {
         x = x * 1017 + (x >>> 7) ^ x * 2017 + (x >>> 9) ^ x * 3017 + (x >>> 3);
         x = x * 1019 + (x >>> 7) ^ x * 2019 + (x >>> 9) ^ x * 3019 + (x >>> 3);
         x = x * 1021 + (x >>> 7) ^ x * 2021 + (x >>> 9) ^ x * 3021 + (x >>> 3);
+        x = x * 1023 + (x >>> 7) ^ x * 2023 + (x >>> 9) ^ x * 3023 + (x >>> 3);
+        x = x * 1025 + (x >>> 7) ^ x * 2025 + (x >>> 9) ^ x * 3025 + (x >>> 3);
+        x = x * 1027 + (x >>> 7) ^ x * 2027 + (x >>> 9) ^ x * 3027 + (x >>> 3);
+        x = x * 1029 + (x >>> 7) ^ x * 2029 + (x >>> 9) ^ x * 3029 + (x >>> 3);
+        x = x * 1031 + (x >>> 7) ^ x * 2031 + (x >>> 9) ^ x * 3031 + (x >>> 3);
+        x = x * 1033 + (x >>> 7) ^ x * 2033 + (x >>> 9) ^ x * 3033 + (x >>> 3);
+        x = x * 1035 + (x >>> 7) ^ x * 2035 + (x >>> 9) ^ x * 3035 + (x >>> 3);
+        x = x * 1037 + (x >>> 7) ^ x * 2037 + (x >>> 9) ^ x * 3037 + (x >>> 3);
+        x = x * 1039 + (x >>> 7) ^ x * 2039 + (x >>> 9) ^ x * 3039 + (x >>> 3);
+        x = x * 1041 + (x >>> 7) ^ x * 2041 + (x >>> 9) ^ x * 3041 + (x >>> 3);
+        x = x * 1043 + (x >>> 7) ^ x * 2043 + (x >>> 9) ^ x * 3043 + (x >>> 3);
+        x = x * 1045 + (x >>> 7) ^ x * 2045 + (x >>> 9) ^ x * 3045 + (x >>> 3);
+        x = x * 1047 + (x >>> 7) ^ x * 2047 + (x >>> 9) ^ x * 3047 + (x >>> 3);
         return x;
     }
 
     //> method Inlining::withoutAProfile
-    //> decided inlined (trivial) = 1, inlined (small) = 1, not inlined (not hot) = 1, not inlined (too large) = 1
+    //> decided inlined (trivial) = 1, inlined (small) = 1, not inlined (no profile) = 1, not inlined (too large) = 1
     //> after parse: no Call(Inlining::small), Call(Inlining::medium) = 1, Call(Inlining::large) = 1
     //> run 0 => 8
     static int withoutAProfile(int x) {
@@ -62,21 +75,37 @@ class Inlining {
 
     //> method Inlining::overTheBudget
     //> warmup 1
-    //> decided inlined (the call is hot), not inlined (the graph is too large)
+    //> decided inlined (the call is hot), not inlined (hotter calls have filled the graph)
     //> run 0 => 0
     static int overTheBudget(int x) {
         return hundredTimes(hundredTimes(x));
     }
 
+    // The budget runs out among the calls that come first.
+    //> method Inlining::theHottestGoesFirst
+    //> warmup 1
+    //> after inline: no Call(Inlining::lastButHottest), Call > 0
+    static int theHottestGoesFirst(int x) {
+        x = hundredTimes(hundredTimes(x));
+        for (int i = 0; i < 1000; i++) {
+            x = lastButHottest(x);
+        }
+        return x;
+    }
+
+    static int lastButHottest(int x) {
+        return x * 1005 + (x >>> 7) ^ x * 2005 + (x >>> 9) ^ x * 3005 + (x >>> 3) ^ x * 4005 + (x >>> 5);
+    }
+
     //> method Inlining::factorial
-    //> decided inlined = 1, not inlined (recursive) = 1
+    //> decided inlined = 2, not inlined (recursive) = 1
     //> run 5 => 120
     static int factorial(int n) {
         return n < 2 ? 1 : n * factorial(n - 1);
     }
 
     //> method Inlining::level0
-    //> decided inlined = 15, not inlined (nested too deeply) = 1
+    //> decided inlined = 24, not inlined (nested too deeply) = 1
     //> run 3 => 3
     static int level0(int x) { return level1(x); }
     static int level1(int x) { return level2(x); }
@@ -94,7 +123,16 @@ class Inlining {
     static int level13(int x) { return level14(x); }
     static int level14(int x) { return level15(x); }
     static int level15(int x) { return level16(x); }
-    static int level16(int x) { return x; }
+    static int level16(int x) { return level17(x); }
+    static int level17(int x) { return level18(x); }
+    static int level18(int x) { return level19(x); }
+    static int level19(int x) { return level20(x); }
+    static int level20(int x) { return level21(x); }
+    static int level21(int x) { return level22(x); }
+    static int level22(int x) { return level23(x); }
+    static int level23(int x) { return level24(x); }
+    static int level24(int x) { return level25(x); }
+    static int level25(int x) { return x; }
 
     //> method Inlining::callsNative
     //> warmup
