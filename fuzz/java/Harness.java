@@ -21,6 +21,7 @@ abstract class Harness {
     private static long random;
     private static int garbageBytes;
     private static int churns;
+    private static int pendingGarbage;
     private static byte[] garbage;
 
     abstract void round();
@@ -31,6 +32,9 @@ abstract class Harness {
         for (round = 0; round < ROUNDS; round++) {
             churns = 0;
             round();
+            for (; pendingGarbage > 0; pendingGarbage -= 1 << 16) {
+                garbage = new byte[1 << 16];
+            }
             mix(Cell.digest(escaped, 2));
             churn();
             if (round % 32 == 31) {
@@ -56,6 +60,18 @@ abstract class Harness {
         if (churns++ < 3) {
             garbage = new byte[garbageBytes];
         }
+    }
+
+    /** In a few rounds this makes every object old, and has the young generation collected before the round is summed up. */
+    static void age() {
+        if (garbageBytes > 0 && round % 27 == 14 && round > TAME_ROUNDS && pendingGarbage == 0) {
+            System.gc();
+            pendingGarbage = 6 << 20;
+        }
+    }
+
+    static Cell young(int value) {
+        return new Cell(value, round, null);
     }
 
     /** Tells exceptions apart without their messages, which differ among VMs. */

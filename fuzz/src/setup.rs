@@ -7,8 +7,10 @@ const DRIVER: [&str; 3] = ["fuzz.Harness::*", "fuzz.Program::round", "fuzz.Cell:
 /// The embedded VM's library prints the output. Compiling that for each program would take time and show nothing new.
 const PRINTING: &str = "--exclude seaway.* --exclude java.io.* --exclude java.lang.String* --exclude java.lang.*Text \
                         --exclude *::<clinit> --exclude java.lang.Character::*Surrogate* --exclude java.lang.Character::charCount";
-/// With the young generation below, this makes for a few collections in each program.
+/// The garbage of each round. With the young generation below, it makes for a few collections in each program.
 const GARBAGE_BYTES: &str = "40000";
+/// The embedded VM has cheaper ways to collect often.
+const LITTLE_GARBAGE: &str = "8";
 
 const COLLECTORS: [&str; 4] = [
     "-XX:+UseG1GC",
@@ -102,7 +104,7 @@ impl Setup {
         let for_driver = |option: &str| DRIVER.map(|method| format!("{option}{method}")).join(" ");
         let line = match self.host {
             Host::Embedded => format!(
-                "{compiler} --print-compilation {PRINTING} {} run --compile-after 20 {vm} -cp {programs}:support fuzz.Program",
+                "{compiler} --print-compilation {PRINTING} {} run --compile-after 20 {vm} -cp {programs}:support fuzz.Program {LITTLE_GARBAGE}",
                 for_driver("--exclude "),
             ),
             Host::HotSpot => format!(

@@ -84,3 +84,29 @@ fn bisect_fuel(setup: &Setup, trial: Trial) -> Result<Vec<String>> {
     let heading = format!("step: it comes with --fuel {bad}, and not with --fuel {good}");
     Ok([heading].into_iter().chain(steps.into_iter().take(4).map(|step| format!("  {step}"))).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lab::End;
+
+    /// A compiler that breaks `A::bad` under stress, by its 37th step, in the phase `second`.
+    fn faulty(setup: &Setup) -> Result<(bool, Run)> {
+        let line = setup.compiler.join(" ");
+        let fuel = line.split_once("--fuel ").map_or(Ok(u64::MAX), |(_, fuel)| fuel.parse())?;
+        let is_compiled = !line.contains("--only") || line.contains("--only A::bad");
+        let fails = is_compiled && line.contains("--stress") && !line.contains("--disable second") && fuel >= 37;
+        let log = ["bad", "good", "other"].map(|name| format!("A::{name}()V compiled to 1 bytes in 1ms\n")).concat();
+        Ok((fails, Run { output: String::new(), log, end: End::Normal }))
+    }
+
+    #[test]
+    fn a_fault_is_traced_to_its_option_method_phase_and_step() -> Result<()> {
+        let setup = simplify(Setup::random(Host::Embedded, 5, true, true), &faulty)?;
+        let (setup, lines) = trace(setup, &["first".into(), "second".into()], &faulty)?;
+        assert_eq!([setup.compiler, setup.vm].concat(), ["--stress 5", "--only A::bad"]);
+        let step = "step: it comes with --fuel 37, and not with --fuel 36";
+        assert_eq!(lines, ["methods: A::bad", "phases: it goes with --disable second", step]);
+        Ok(())
+    }
+}

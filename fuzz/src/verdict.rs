@@ -99,7 +99,9 @@ impl Run {
         if let Some(line) = find(|line| line.contains(CHECKER_FAILURE)) {
             return fault(Symptom::Checker, line);
         }
-        if let Some((site, count)) = most_frequent(self.traps()).filter(|&(_, count)| count > MAX_TRAPS) {
+        // Each use of a class whose initializer has failed is a linkage error, and those are left to the interpreter.
+        let curable = self.traps().filter(|trap| !trap.ends_with(": uninitialized"));
+        if let Some((site, count)) = most_frequent(curable).filter(|&(_, count)| count > MAX_TRAPS) {
             return fault(Symptom::DeoptimizationLoop, &format!("{site}, {count} times"));
         }
         if let Some(((method, entry), count)) =
@@ -139,4 +141,32 @@ fn most_frequent<T: Ord>(items: impl Iterator<Item = T>) -> Option<(T, usize)> {
     let mut counts = BTreeMap::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     counts.into_iter().max_by_key(|&(_, count)| count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn symptom(output: &str, log: &str, end: End) -> Option<Symptom> {
+        Run { output: output.into(), log: log.into(), end }.fault("1\n").map(|fault| fault.symptom)
+    }
+
+    #[test]
+    fn each_symptom_is_told_from_the_log() {
+        let compiled = "fuzz.Program::test0()J compiled to 9 bytes in 1ms\n";
+        let trap = |reason| format!("fuzz.Program::test0()J trapped at bci 3: {reason}\n").repeat(MAX_TRAPS + 1);
+        let logs = [
+            (compiled.repeat(MAX_COMPILATIONS), None),
+            (compiled.repeat(MAX_COMPILATIONS + 1), Some(Symptom::DeoptimizationLoop)),
+            (trap("null_check"), Some(Symptom::DeoptimizationLoop)),
+            (trap("uninitialized"), None),
+            ("fuzz.Program::unbalanced1()I bailed out: unbalanced locking".into(), None),
+            ("fuzz.Program::test0()J bailed out: unbalanced locking".into(), Some(Symptom::Bailout)),
+            ("seaway: running without a top tier: why".into(), Some(Symptom::Bailout)),
+            ("seaway: A::f()V: verification failed after gvn: why".into(), Some(Symptom::Checker)),
+        ];
+        logs.iter().for_each(|(log, expected)| assert_eq!(symptom("1\n", log, End::Normal), *expected, "{log}"));
+        assert_eq!(symptom("2\n", compiled, End::Normal), Some(Symptom::Difference));
+        assert_eq!(symptom("", compiled, End::TimedOut), Some(Symptom::Hang));
+    }
 }

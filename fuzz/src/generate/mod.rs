@@ -18,6 +18,8 @@ use crate::tree::{Method, Program};
 
 /// About how many nodes one call of a method from `round` evaluates.
 const WORK_PER_CALL: i64 = 2500;
+/// A few programs have arrays and loops this long, which is past a strip of a strip-mined loop.
+const LONG_LENGTH: i64 = 1100;
 
 /// What a seed has chosen for the whole program, and the methods made so far.
 pub struct Plan {
@@ -52,7 +54,14 @@ pub fn generate(seed: u64, required: &[String]) -> Program {
     let roots = Vec::from_iter((0..plan.pick(&[1, 1, 1, 2])).map(|_| {
         let mut parameters = vec![Int, Int];
         parameters.extend((0..plan.between(2..7)).map(|_| plan.pick(&plan.types)));
-        plan.define("test", &parameters, Long, WORK_PER_CALL, plan.pick(&[20, 30, 45, 60, 90, 160]), |s| s.usual_body())
+        plan.define(
+            "test",
+            &parameters,
+            Long,
+            WORK_PER_CALL.max(plan.length * 30),
+            plan.pick(&[20, 30, 45, 60, 90, 160]),
+            |s| s.usual_body(),
+        )
     }));
     plan.define_driver(&roots);
     let mut program = Program { fields: plan.fields.take(), methods: plan.methods.take() };
@@ -84,7 +93,7 @@ impl Plan {
             method_count: Cell::new(0),
             labels: Cell::new(0),
         };
-        plan.length = plan.pick(&[9, 20, 37, 37, 70, 70, 135]);
+        plan.length = if plan.one_in(40) { LONG_LENGTH } else { plan.pick(&[9, 20, 37, 37, 70, 70, 135]) };
         plan.receivers = plan.between(1..=6);
         plan.hazard_odds = if plan.has("exceptions") { plan.pick(&[5, 15, 40]) } else { plan.pick(&[40, 1000]) };
         plan.depth = plan.pick(&[2, 2, 3, 3, 4]);

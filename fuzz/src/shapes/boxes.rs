@@ -29,7 +29,7 @@ fn unboxed(object: Node) -> Option<Node> {
 }
 
 fn near_cache(s: &Site, ty: Ty) -> Node {
-    if s.one_in(2) { s.any(ty) } else { ((s.operand(Int) & 3) + s.pick(&[126, -130, 0])).to(ty) }
+    if s.one_in(2) { s.any(ty) } else { ((s.operand(Int) & 3) + s.pick(&[126, -130, 1000])).to(ty) }
 }
 
 fn construct(s: &Site, ty: Ty) -> Option<Node> {
@@ -55,14 +55,19 @@ fn accumulate(s: &Site, _: Ty) -> Option<Node> {
 fn keep_identity(s: &Site, _: Ty) -> Option<Node> {
     let value = s.temporary(s.primitive());
     let (first, second) = (s.temporary(value.ty.boxed()), s.temporary(value.ty.boxed()));
-    let other = s.pick(&[first.get(), boxed(value.get()), choose(s.any(Test), first.get(), boxed(value.get()))]);
+    let other =
+        s.pick(&[first.get(), first.get(), boxed(value.get()), choose(s.any(Test), first.get(), boxed(value.get()))]);
     let same = s.observe(first.get().compare(Eq, second.get()));
     Some(block([
         value.set(near_cache(s, value.ty)),
         first.set(boxed(value.get())),
         second.set(other),
         s.statements(),
-        when(rarely(s), if s.one_in(3) { block([escape(s, first.get()), same]) } else { same }),
+        when(
+            if s.one_in(3) { rarely(s) } else { s.late() },
+            if s.one_in(3) { escape(s, first.get()) } else { same.clone() },
+        ),
+        if s.one_in(2) { same } else { block([]) },
         s.observe(second.get()),
     ]))
 }

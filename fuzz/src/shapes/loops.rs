@@ -8,6 +8,7 @@ pub const FAMILY: Family = Family::new(
     &[
         Shape::new(10, Ty::is_statement, |s, _| counted(s, s.pick(&[1, 3, 3, 7, 7, 15, 63]), body)),
         Shape::new(2, Ty::is_statement, |s, _| counted(s, s.pick(&[7, 31, 127]), closed_form)),
+        Shape::new(4, Ty::is_statement, |s, _| counted(s, 2047, body)),
         Shape::new(3, Ty::is_statement, wrapping),
         Shape::new(1, Ty::is_statement, triangular),
         Shape::new(1, Ty::is_statement, halving),
@@ -36,6 +37,7 @@ fn closed_form(s: &Site, counter: Local) -> Node {
 pub fn counted(s: &Site, mask: i64, body: impl FnOnce(&Site, Local) -> Node) -> Option<Node> {
     let inner = s.looping(mask / 2 + 1)?;
     let ty = s.pick(&[Int, Int, Int, Int, Long, Long, Short, Char, Byte]);
+    (mask <= ty.range().1).then_some(())?;
     let (counter, trips, wide) = (s.temporary(ty), s.temporary(Int), ty.promoted());
     let (least, greatest) = ty.range();
     let widest = greatest / (mask + 1);

@@ -14,6 +14,7 @@ pub const FAMILY: Family = Family::new(
         Shape::new(3, Ty::is_statement, publish),
         Shape::new(2, Ty::is_statement, |s, _| Some(when(rarely(s), escape(s, s.operand(s.ty(Ty::is_reference)?))))),
         Shape::new(2, Ty::is_statement, |_, _| Some(call_static(HARNESS, "churn", Void, []))),
+        Shape::new(2, Ty::is_statement, grow_old),
         Shape::new(3, Ty::is_test, identical),
         Shape::new(1, Ty::is_int, through_record),
         Shape::new(1, Ty::is_statement, matrix),
@@ -105,6 +106,15 @@ fn publish(s: &Site, _: Ty) -> Option<Node> {
     };
     let churn = if s.one_in(2) { call_static(HARNESS, "churn", Void, []) } else { block([]) };
     Some(block([place.set(fresh(s, place.ty)?), churn]))
+}
+
+/// A new object is old by the time that it gets a young one.
+fn grow_old(s: &Site, _: Ty) -> Option<Node> {
+    let holder = s.temporary(s.pick(&[CELL, Array(&CELL)]));
+    let place = if holder.ty == CELL { field(s, holder.get(), CELL)? } else { element(&s.shallow(), holder.get()) };
+    let young = if s.one_in(3) { fresh(s, CELL)? } else { call_static(HARNESS, "young", CELL, [s.leaf(Int)]) };
+    let age = call_static(HARNESS, "age", Void, []);
+    Some(block([holder.set(fresh(s, holder.ty)?), age, place.set(young), escape(s, holder.get())]))
 }
 
 fn identical(s: &Site, _: Ty) -> Option<Node> {
