@@ -132,8 +132,13 @@ fn targets_of(
             subroutines.push((target, end));
         }
         Instruction::Ret(local) => {
-            let keeps_address_there = |&(first, _): &(u32, u32)| matches!(decode(&code.bytes, first), Ok((Instruction::Store(_, to), _)) if to == local);
-            let left = subroutines.iter().rposition(keeps_address_there).or(subroutines.len().checked_sub(1));
+            // Nearly every subroutine starts by storing its address. The parser checks what is chosen here.
+            let home = |first: u32| match decode(&code.bytes, first) {
+                Ok((Instruction::Store(_, home), _)) => Some(home),
+                _ => None,
+            };
+            let innermost = |wanted| subroutines.iter().rposition(|&(first, _)| home(first) == wanted);
+            let left = innermost(Some(local)).or(innermost(None)).or(subroutines.len().checked_sub(1));
             let left = left.ok_or(Bailout::UnstructuredSubroutine)?;
             targets.push(subroutines[left].1);
             subroutines.truncate(left);

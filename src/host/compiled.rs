@@ -35,7 +35,7 @@ pub enum Bailout {
     /// Monitors are not released in the reverse order of their locking on every path.
     #[error("unbalanced locking")]
     UnbalancedLocking,
-    /// A `ret` does not return from the innermost subroutine.
+    /// It cannot be told which subroutine a `ret` leaves.
     #[error("unstructured use of jsr and ret")]
     UnstructuredSubroutine,
     /// The bytecode would not pass a verifier.

@@ -123,3 +123,14 @@ fn folders_are_searched_and_a_missing_path_is_an_error() {
     let failure = find_tests(&[PathBuf::from("no/such/path")]).unwrap_err().to_string();
     assert!(failure.starts_with("no/such/path: "), "{failure}");
 }
+
+#[test]
+fn array_arguments_nest_eight_deep() {
+    let test = |depth: usize| {
+        let (open, close) = ("[".repeat(depth), "]".repeat(depth));
+        let method = format!(".method static f ({open}I)I\naload_0\narraylength\nireturn\n.end");
+        report("t.jasm", &format!(".class T\n//> method T::f\n//> run {open}5{close} => 1\n{method}"))
+    };
+    assert_eq!(test(8), Ok(()));
+    assert!(test(9).unwrap_err().starts_with("t.jasm:3: "));
+}

@@ -197,3 +197,22 @@ fn a_broken_graph_is_listed_with_its_fault() {
     assert!(listed.starts_with("// This graph is broken: "), "{listed}");
     assert!(listed.contains(&format!("{add:?} = Add [_, ")) && listed.contains("= Mul [] : float"), "{listed}");
 }
+
+#[test]
+fn arrays_nest_as_deeply_as_in_a_class_file() {
+    let source = |dimensions| format!("graph f(x: int{})\n Return", "[]".repeat(dimensions));
+    assert!(parse(&source(255)).is_ok());
+    assert!(refusal(&source(256)).contains("at most 255 dimensions"));
+}
+
+#[test]
+fn chains_of_inputs_callers_and_classes_have_any_length() {
+    let link = |i| format!(" v{i} = Mul v{0}, v{0}\n s{i} = State(0 after_call) v{i} caller=s{0}\n", i - 1);
+    let classes: String = (1..=30_000).map(|i| format!("class C{i} extends C{}\n", i - 1)).collect();
+    let source = format!(
+        "class C0\n{classes}graph f(v0: int, c: C30000)\n s0 = State(0 after_call) v0\n{}\
+         last = State(0) v0 caller=s30000\n Deoptimize(unreached) state=last",
+        (1..=30_000).rev().map(link).collect::<String>()
+    );
+    assert_eq!(reprinted(&source).matches(" = Mul ").count(), 30_000);
+}

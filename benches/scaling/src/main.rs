@@ -73,6 +73,11 @@ fn measure(library: &Source, shape: &Shape, parts: usize) -> Result<Cost, Bailou
     Ok(best)
 }
 
+/// The costs of the methods whose size is this `fraction` of the largest.
+fn measure_size(library: &Source, shape: &Shape, fraction: usize) -> Result<Vec<Cost>, Bailout> {
+    SPREAD.iter().map(|percent| measure(library, shape, shape.most_parts * percent / 100 / fraction)).collect()
+}
+
 /// Prints a figure at each size and its growth from each size to the next, and gives the largest growth.
 fn row(name: &str, costs: &[Vec<Cost>], figure: impl Fn(&Cost) -> f64) -> f64 {
     let figures: Vec<_> = costs.iter().map(|size| size.iter().map(&figure).sum::<f64>() / size.len() as f64).collect();
@@ -84,9 +89,8 @@ fn row(name: &str, costs: &[Vec<Cost>], figure: impl Fn(&Cost) -> f64) -> f64 {
 }
 
 fn is_within_bound(library: &Source, shape: &Shape) -> Result<bool, Bailout> {
-    let size = |fraction| SPREAD.iter().map(move |percent| shape.most_parts * percent / 100 / fraction);
-    let costs = [100, 10, 1].map(|fraction| size(fraction).map(|parts| measure(library, shape, parts)).collect());
-    let costs: Vec<Vec<_>> = costs.into_iter().collect::<Result<_, _>>()?;
+    let sizes = [100, 10, 1].iter().map(|&fraction| measure_size(library, shape, fraction));
+    let costs = sizes.collect::<Result<Vec<_>, _>>()?;
     row("bytecode, kB", &costs, |cost| cost.bytecode_bytes as f64 / 1e3);
     for (index, (phase, _)) in costs[0][0].phases.iter().enumerate() {
         row(phase, &costs, |cost| cost.phases[index].1);
@@ -115,4 +119,15 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         status = ExitCode::FAILURE;
     }
     Ok(status)
+}
+
+/// Memory, unlike time, is the same in every run.
+#[test]
+fn memory_is_within_the_bound_at_small_sizes() {
+    let library = Source::jdk(&Jdk::find().unwrap()).unwrap();
+    for shape in SHAPES {
+        let peak = |size: Vec<Cost>| size.iter().map(|cost| cost.peak_bytes as f64).sum::<f64>();
+        let [small, large] = [100, 10].map(|fraction| peak(measure_size(&library, shape, fraction).unwrap()));
+        assert!(large <= BOUND * small, "{}: {small} and {large} bytes", shape.name);
+    }
 }

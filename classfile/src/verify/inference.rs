@@ -49,7 +49,8 @@ impl Flow {
         Ok(())
     }
 
-    /// The next block to look at, in sweeps through the code.
+    /// The next block to look at, in sweeps through the code. Whether a jump out of a subroutine makes a later call of
+    /// it seem recursive depends on this order, in which HotSpot agrees.
     fn next_from(&mut self, bci: u32) -> Option<u32> {
         let next = *self.changed.range(bci..).next().or(self.changed.first())?;
         self.changed.take(&next)
@@ -65,14 +66,16 @@ impl Verifier<'_, '_> {
         let mut from = 0;
         while let Some(bci) = flow.next_from(from) {
             let frame = flow.frames[&bci].clone();
-            let flow = &mut |this: &mut Self, frame: &Frame, bci| flow.merge(this.types, frame, bci);
-            self.infer_block(body, &joins, (bci, frame), &mut calls, flow)?;
+            let merge = &mut |this: &mut Self, frame: &Frame, bci| flow.merge(this.types, frame, bci);
+            let exit = self.infer_block(body, &joins, (bci, frame), &mut calls, merge)?;
+            flow.changed.extend(exit);
             from = bci + 1;
         }
         Ok(())
     }
 
-    /// Follows the code from `bci` until it jumps away or reaches one of the `joins`.
+    /// Follows the code from `bci` until it jumps away or reaches one of the `joins`. After a `jsr`, gives the
+    /// block of its `ret` if that is known.
     fn infer_block(
         &mut self,
         body: &Body<'_>,
@@ -80,8 +83,8 @@ impl Verifier<'_, '_> {
         (mut bci, mut frame): (u32, Frame),
         calls: &mut Calls,
         flow: &mut dyn FnMut(&mut Self, &Frame, u32) -> Check,
-    ) -> Check {
-        let mut handled = Handled::default();
+    ) -> Check<Option<u32>> {
+        let (block, mut handled) = (bci, Handled::default());
         loop {
             let (instruction, next) = body.at(bci).ok_or("control falls off the end of the code")?;
             self.bci = Some(bci);
@@ -93,14 +96,14 @@ impl Verifier<'_, '_> {
             let mut flow = |frame: &Frame, bci| flow(self, frame, bci);
             match instruction {
                 Instruction::Jsr(entry) => return calls.call(frame, entry, next, &mut flow),
-                Instruction::Ret(local) => return calls.leave(frame, local, bci, &mut flow),
+                Instruction::Ret(local) => return calls.leave(frame, local, block, &mut flow).map(|()| None),
                 _ => targets(&instruction).into_iter().try_for_each(|target| flow(&frame, target))?,
             }
             if !instruction.falls_through() {
-                return Ok(());
+                return Ok(None);
             }
             if joins.contains(&next) {
-                return flow(&frame, next);
+                return flow(&frame, next).map(|()| None);
             }
             bci = next;
         }

@@ -56,61 +56,48 @@ pub(super) struct Calls(FxHashMap<u32, Subroutine>);
 struct Subroutine {
     /// The locals at each `jsr`, by the bci after it.
     callers: BTreeMap<u32, Vec<Type>>,
-    exit: Option<Exit>,
-}
-
-/// A subroutine's one `ret`.
-struct Exit {
-    bci: u32,
-    frame: Frame,
-    touched: Vec<bool>,
+    /// The first bci of the block that ends in its one `ret`.
+    exit: Option<u32>,
 }
 
 type Flow<'f> = &'f mut dyn FnMut(&Frame, u32) -> Check;
 
 impl Calls {
-    /// Follows a `jsr` that has pushed its address.
-    pub fn call(&mut self, mut frame: Frame, entry: u32, next: u32, flow: Flow<'_>) -> Check {
+    /// Follows a `jsr` that has pushed its address. Gives the block of the `ret`, which must be looked at again.
+    pub fn call(&mut self, mut frame: Frame, entry: u32, next: u32, flow: Flow<'_>) -> Check<Option<u32>> {
         require!(frame.running.position(entry).is_none(), "the subroutine at bci {entry} calls itself");
         let subroutine = self.0.entry(entry).or_default();
-        if let Some(exit) = &subroutine.exit {
-            flow(&exit.frame_for(&frame.locals), next)?;
-        }
         subroutine.callers.insert(next, frame.locals.clone());
         drop_new_objects(&mut frame)?;
         frame.running.0.push((entry, Vec::new()));
-        flow(&frame, entry)
+        flow(&frame, entry).map(|()| subroutine.exit)
     }
 
-    /// Follows the `ret` at `bci`.
-    pub fn leave(&mut self, mut frame: Frame, local: u16, bci: u32, flow: Flow<'_>) -> Check {
+    /// Follows the `ret` that ends the block at `block`.
+    pub fn leave(&mut self, mut frame: Frame, local: u16, block: u32, flow: Flow<'_>) -> Check {
         let Type::ReturnAddress(entry) = frame.local(local.into()) else {
             return Err(format!("local {local} holds no return address"));
         };
         let level =
             frame.running.position(entry).ok_or_else(|| format!("the subroutine at bci {entry} may have ended"))?;
         let subroutine = self.0.entry(entry).or_default();
-        let is_only_exit = subroutine.exit.as_ref().is_none_or(|exit| exit.bci == bci);
-        require!(is_only_exit, "the subroutine at bci {entry} has two rets");
+        require!(*subroutine.exit.get_or_insert(block) == block, "the subroutine at bci {entry} has two rets");
         drop_new_objects(&mut frame)?;
         let (_, touched) = frame.running.0.split_off(level).swap_remove(0);
-        let exit = subroutine.exit.insert(Exit { bci, frame, touched });
-        subroutine.callers.iter().try_for_each(|(&next, locals)| flow(&exit.frame_for(locals), next))
+        subroutine.callers.iter().try_for_each(|(&next, locals)| flow(&after_return(&frame, &touched, locals), next))
     }
 }
 
-impl Exit {
-    /// The frame after a `jsr` that had these locals.
-    fn frame_for(&self, caller: &[Type]) -> Frame {
-        let local = |index: usize| match self.touched.get(index) {
-            Some(true) => self.frame.local(index),
-            _ => caller.get(index).copied().unwrap_or(Type::Top),
-        };
-        let is_split = |index: usize| local(index).is_wide() && local(index + 1) != Type::SecondHalf;
-        let indices = 0..caller.len().max(self.touched.len());
-        let locals = indices.map(|index| if is_split(index) { Type::Top } else { local(index) }).collect();
-        Frame { locals, ..self.frame.clone() }
-    }
+/// The frame after a `jsr` with the locals `caller`, whose subroutine has `touched` some and ends in the frame `exit`.
+fn after_return(exit: &Frame, touched: &[bool], caller: &[Type]) -> Frame {
+    let local = |index: usize| match touched.get(index) {
+        Some(true) => exit.local(index),
+        _ => caller.get(index).copied().unwrap_or(Type::Top),
+    };
+    let is_split = |index: usize| local(index).is_wide() && local(index + 1) != Type::SecondHalf;
+    let indices = 0..caller.len().max(touched.len());
+    let locals = indices.map(|index| if is_split(index) { Type::Top } else { local(index) }).collect();
+    Frame { locals, ..exit.clone() }
 }
 
 /// An object that is not yet initialized cannot pass into or out of a subroutine.

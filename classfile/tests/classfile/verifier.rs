@@ -222,6 +222,8 @@ fn subroutines_return_their_callers_locals() {
     check_in(&[INFERRED], "static f ()V, jsr s, return, s: astore_0, jsr s, ret 0", "calls itself");
     check_in(&[INFERRED], "static f (I)V, jsr s, return, s: astore_1, iload_0, ifeq x, ret 1, x: ret 1", "two rets");
     check_in(&[INFERRED], "static f ()V, new T, jsr s, return, s: astore_0, ret 0", "uninitialized");
+    let escape = "static f (I)V, jsr s, x: jsr s, return, s: astore_1, jsr t, iload_0, iflt x, jsr t, ret 1";
+    check_in(&[INFERRED], &format!("{escape}, t: astore_2, ret 2"), "calls itself");
     let split = "static f ()J, lconst_0, lstore_0, jsr s, lload_0, lreturn, s: astore_1, ret 1";
     check_in(&[INFERRED], split, "expected long");
 }

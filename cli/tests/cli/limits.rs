@@ -38,6 +38,12 @@ fn edges_to_handlers_of_different_classes() {
 }
 
 #[test]
+fn handlers_that_others_hide_have_no_edges() {
+    let code = each(1500, |i| format!("try{i}: nop, .catch java/lang/Error try{i} end caught"));
+    with_method(&format!("{code}, end: return, caught: return"), "").seaway("compile T.class").success();
+}
+
+#[test]
 fn frame_slots() {
     passes("frame slots", &format!(".limit locals 65535, {}return", "iload_0, putstatic T s I, ".repeat(600)));
 }

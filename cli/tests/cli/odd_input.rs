@@ -103,6 +103,16 @@ fn a_subroutine_that_moves_its_return_address_and_loops() {
 }
 
 #[test]
+fn a_ret_that_leaves_two_subroutines() {
+    check_body(
+        "iload_0, jsr outer, iload_1, ireturn
+        outer: swap, istore_1, astore_2, jsr inner, iinc 1 5, goto leave
+        inner: astore_3, iload_0, iconst_1, iand, ifeq leave, ret 3
+        leave: ret 2",
+    );
+}
+
+#[test]
 fn a_method_of_the_largest_size() {
     let part = |i| {
         format!("iload_0, sipush {i}, if_icmplt skip{i}, iload_1, iconst_3, imul, iload_0, ixor, istore_1, skip{i}:")

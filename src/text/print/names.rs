@@ -125,6 +125,7 @@ impl<'a> Names<'a> {
         let world = self.world;
         let interfaces: Vec<_> =
             classes.iter().filter(|(class, ..)| world.class(*class).shape == Shape::Interface).collect();
+        let mut depths = FxHashMap::default();
         let declare = |(class, name, superclass): &(ClassId, String, Option<String>)| {
             let info = world.class(*class);
             let mut line = format!("{} {name}", if info.shape == Shape::Interface { "interface" } else { "class" });
@@ -140,8 +141,7 @@ impl<'a> Names<'a> {
                 (info.is_final, "final"),
                 (info.initialization != Initialization::Done, info.initialization.word()),
             ]);
-            let depth = std::iter::successors(info.superclass, |&class| world.class(class).superclass).count();
-            (depth.max(1) + implemented.len(), line)
+            (class_depth(world, *class, &mut depths).max(1) + implemented.len(), line)
         };
         let mut lines: Vec<_> = classes.iter().map(declare).collect();
         lines.sort_by_key(|&(supertypes, _)| supertypes);
@@ -185,6 +185,17 @@ impl<'a> Names<'a> {
     fn java_type(&mut self, kind: JavaKind, class: Option<ClassId>) -> String {
         class.filter(|_| kind == JavaKind::Reference).map_or_else(|| kind.word().into(), |class| self.class(class))
     }
+}
+
+/// How many superclasses `class` has. `known` keeps the answers for it and for those.
+fn class_depth(world: &World<'_>, class: ClassId, known: &mut FxHashMap<ClassId, usize>) -> usize {
+    let superclass = |class: &ClassId| world.class(*class).superclass;
+    let chain = std::iter::successors(Some(class), superclass);
+    let unknown: Vec<_> = chain.take_while(|class| !known.contains_key(class)).collect();
+    for class in unknown.into_iter().rev() {
+        known.insert(class, superclass(&class).map_or(0, |superclass| known[&superclass] + 1));
+    }
+    known[&class]
 }
 
 /// The words whose condition holds, each after a space.
