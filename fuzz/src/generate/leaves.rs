@@ -144,7 +144,7 @@ impl Site<'_> {
             Array(_) => value.length(),
             ty => match ty.unboxed() {
                 Some(primitive) => value.call(&format!("{}Value", primitive.java()), primitive, []),
-                None if ty == OBJECT => value.is_instance(CELL),
+                None if ty == OBJECT => value.instance_of(CELL),
                 None => value,
             },
         };

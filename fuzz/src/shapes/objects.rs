@@ -9,7 +9,7 @@ use crate::tree::Local;
 pub const FAMILY: Family = Family::new(
     "objects",
     &[
-        Shape::new(14, |ty| ty == CELL || ty == OBJECT || ty.is_array(), |s, ty| fresh(s, ty)),
+        Shape::new(14, |ty| ty == CELL || ty == OBJECT || ty.is_array(), fresh),
         Shape::new(12, Ty::is_statement, life),
         Shape::new(3, Ty::is_statement, publish),
         Shape::new(2, Ty::is_statement, |s, _| Some(when(rarely(s), escape(s, s.operand(s.ty(Ty::is_reference)?))))),

@@ -7,7 +7,7 @@ pub const FAMILY: Family = Family::new(
     "type_tests",
     &[
         Shape::new(12, |ty| ty == OBJECT, |s, ty| Some(s.any(s.pick(&SOURCES)).to(ty))),
-        Shape::new(8, Ty::is_test, |s, _| Some(subject(s).is_instance(s.pick(&TARGETS)))),
+        Shape::new(8, Ty::is_test, |s, _| Some(subject(s).instance_of(s.pick(&TARGETS)))),
         Shape::new(3, Ty::is_test, ask_class),
         Shape::new(4, |ty| ty == CELL || ty == SHAPE || ty.is_box(), downcast),
         Shape::new(4, Ty::is_statement, chain),
@@ -55,7 +55,7 @@ fn downcast(s: &Site, ty: Ty) -> Option<Node> {
     let object = s.operand(OBJECT);
     Some(match s.dares() {
         true => choose(s.late(), object, s.operand(ty).to(OBJECT)).cast(ty),
-        false => choose(object.clone().is_instance(ty), object.cast(ty), s.operand(ty)),
+        false => choose(object.clone().instance_of(ty), object.cast(ty), s.operand(ty)),
     })
 }
 
@@ -70,7 +70,7 @@ fn chain(s: &Site, _: Ty) -> Option<Node> {
         } else {
             block([cast.discard(), s.leaf(Void)])
         };
-        let test = object.get().is_instance(target);
+        let test = object.get().instance_of(target);
         if s.one_in(3) { when(test, block([used, rest])) } else { choose(test, used, rest) }
     });
     Some(block([object.set(subject(s)), tests]))

@@ -253,7 +253,7 @@ impl Node {
         operation(ty, format!("(({}) $0)", ty.java()), &format!("checkcast {}", ty.class_name()), [self])
     }
 
-    pub fn is_instance(self, ty: Ty) -> Node {
+    pub fn instance_of(self, ty: Ty) -> Node {
         let code = format!("instanceof {}", ty.class_name());
         operation(Boolean, format!("($0 instanceof {})", ty.java()), &code, [self]).to(Test)
     }
