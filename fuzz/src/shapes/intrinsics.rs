@@ -145,7 +145,7 @@ fn same_hash(s: &Site, _: Ty) -> Option<Node> {
     Some(form(Int, "hashCodeLessIdentityHashCode($0)", code, [s.receiver(CELL)]).to(Test))
 }
 
-/// Copies that may overlap, be empty, or fail.
+/// Copies that may overlap, be empty, fill a new array, or fail.
 fn copy(s: &Site, _: Ty) -> Option<Node> {
     let ty = s.ty(Ty::is_array)?;
     let (source, target) = (s.temporary(ty), s.temporary(if s.dares() { s.ty(Ty::is_array)? } else { ty }));
@@ -162,8 +162,11 @@ fn copy(s: &Site, _: Ty) -> Option<Node> {
         Void,
         [source.get().to(OBJECT), start(), target.get().to(OBJECT), start(), count],
     );
-    let look = || s.observe(super::memory::load(s, &Place::element(target.get(), int(1))));
-    Some(block([source.set(s.any(ty)), target.set(s.receiver(target.ty)), look(), call, look()]))
+    let look = |index| s.observe(super::memory::load(s, &Place::element(target.get(), index)));
+    let new = new_array(target.ty.element()?, (s.any(Int).bounded(7) + int(MIN_LENGTH + 1).rigid()).rigid());
+    let made = new.filter(|_| s.one_in(3)).unwrap_or_else(|| s.receiver(target.ty));
+    let before = if s.one_in(2) { look(int(1)) } else { block([]) };
+    Some(block([source.set(s.any(ty)), target.set(made), before, call, look(int(1)), look(target.get().length() - 1)]))
 }
 
 fn duplicate(s: &Site, ty: Ty) -> Option<Node> {

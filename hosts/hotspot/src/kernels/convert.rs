@@ -1,6 +1,6 @@
 //! Writing ranges. Each function needs its source to be readable, and its target writable and apart from it.
 
-use super::vector::{Half, Sse, Vector, character, pattern};
+use super::vector::{Half, Sse, Vector, character};
 
 /// A change of the width of characters, which may refuse some. It writes nothing of what it refuses.
 trait Conversion {
@@ -77,7 +77,7 @@ impl Conversion for Compression {
         // SAFETY: the caller's promise.
         unsafe {
             let characters = V::load(self.from.add(2 * index));
-            let fits = !characters.shares_bits(V::repeat(pattern::<2>(self.forbidden)));
+            let fits = !characters.shares_bits(V::splat::<2>(self.forbidden));
             if fits {
                 characters.store_narrowed(self.to.add(index));
             }
@@ -136,6 +136,10 @@ pub unsafe fn fill<V: Vector>(to: *mut u8, bytes: usize, pattern: u64) {
                 let vector = V::repeat(pattern);
                 ends(to, bytes, vector);
                 let mut at = V::BYTES - to.addr() % V::BYTES;
+                while at + 4 * V::BYTES < bytes {
+                    to.add(at).cast::<[V; 4]>().write([vector; 4]);
+                    at += 4 * V::BYTES;
+                }
                 while at + V::BYTES < bytes {
                     vector.store(to.add(at));
                     at += V::BYTES;

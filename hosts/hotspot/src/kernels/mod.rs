@@ -6,11 +6,14 @@
 mod convert;
 mod hash;
 mod search;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 use seaway::host::Isa;
 
-use vector::{Avx, Sse};
+pub use search::SHORT_BYTES;
+use vector::{Avx, Sse, Vector};
 
 /// A leaf function, which takes its arguments as declared below.
 #[derive(Clone, Copy)]
@@ -40,6 +43,7 @@ macro_rules! kernels {
         #[target_feature(enable = $features)]
         unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
             type V = $vector;
+            const { assert!(V::BYTES <= SHORT_BYTES, "any range that is not short fills a vector") };
             // SAFETY: compiled code passes ranges within arrays, and calls only the version that the processor has.
             unsafe { $body }
         }
@@ -69,6 +73,12 @@ kernels! {
         search::find::<V, 2, 2>(text, count, wanted, length).map_or(-1, |index| start + index);
     find_latin1_in_utf16(text: Source, count: u32, start: i32, wanted: Source, length: u32) -> i32 =
         search::find::<V, 1, 2>(text, count, wanted, length).map_or(-1, |index| start + index);
+    find_in_short_latin1(text: Source, count: u32, start: i32, wanted: Source, length: u32) -> i32 =
+        search::find_in_short::<1, 1>(text, count, wanted, length).map_or(-1, |index| start + index);
+    find_in_short_utf16(text: Source, count: u32, start: i32, wanted: Source, length: u32) -> i32 =
+        search::find_in_short::<2, 2>(text, count, wanted, length).map_or(-1, |index| start + index);
+    find_latin1_in_short_utf16(text: Source, count: u32, start: i32, wanted: Source, length: u32) -> i32 =
+        search::find_in_short::<1, 2>(text, count, wanted, length).map_or(-1, |index| start + index);
 
     inflate(from: Source, to: Target, count: u32) -> u32 = convert::inflate::<V>(from, to, count);
     /// Stops at the first character that has any of the `forbidden` bits, and gives its index or `count`.

@@ -2,7 +2,7 @@
 //!
 //! Each function needs its ranges to be readable, and the 11 bytes before them.
 
-use super::vector::{Half, Sse, Vector, character, pattern};
+use super::vector::{Half, Sse, Vector, character};
 
 /// A test of each byte or character of a range.
 trait Probe {
@@ -10,19 +10,31 @@ trait Probe {
     unsafe fn hits<V: Vector>(&self, at: isize) -> u32;
 }
 
-/// The offset of the first hit, or `bytes`. The last vector ends with the range, so a short one starts before it.
+/// The most bytes whose hits are found without a loop.
+pub const SHORT_BYTES: usize = 32;
+
+/// The mask of all hits in a short range. The last vector ends with the range, so it may start before it.
 #[inline(always)]
-unsafe fn first_hit<V: Vector>(probe: &impl Probe, bytes: usize) -> usize {
+unsafe fn all_hits(probe: &impl Probe, bytes: usize) -> u32 {
     let end = bytes as isize;
     // SAFETY: no vector passes the end, or starts more than 11 bytes before the start.
     unsafe {
-        if bytes <= 16 {
-            let hits = if bytes <= 4 { probe.hits::<Half>(end - 8) << 8 } else { probe.hits::<Sse>(end - 16) };
-            return ((hits | 1 << 16) >> (16 - bytes)).trailing_zeros() as usize;
+        match bytes {
+            0..=4 => probe.hits::<Half>(end - 8) >> (8 - bytes),
+            5..=16 => probe.hits::<Sse>(end - 16) >> (16 - bytes),
+            _ => probe.hits::<Sse>(0) | probe.hits::<Sse>(end - 16) << (bytes - 16),
         }
-        if bytes <= 32 {
-            let rest = u64::from(probe.hits::<Sse>(end - 16) | 1 << 16) << (bytes - 16);
-            return (u64::from(probe.hits::<Sse>(0)) | rest).trailing_zeros() as usize;
+    }
+}
+
+/// The offset of the first hit, or `bytes`.
+#[inline(always)]
+unsafe fn first_hit<V: Vector>(probe: &impl Probe, bytes: usize) -> usize {
+    let end = bytes as isize;
+    // SAFETY: a range that is not short holds each vector.
+    unsafe {
+        if bytes <= SHORT_BYTES {
+            return (u64::from(all_hits(probe, bytes)) | 1 << bytes).trailing_zeros() as usize;
         }
         let (mut at, width) = (0, V::BYTES as isize);
         while at + 2 * width < end {
@@ -69,7 +81,7 @@ impl<const LANE: usize> Probe for Holds<LANE> {
     #[inline(always)]
     unsafe fn hits<V: Vector>(&self, at: isize) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { V::load(self.0.offset(at)).equal::<LANE>(V::repeat(pattern::<LANE>(self.1))) }
+        unsafe { V::load(self.0.offset(at)).equal::<LANE>(V::splat::<LANE>(self.1)) }
     }
 }
 
@@ -119,7 +131,17 @@ pub unsafe fn find_char<V: Vector, const LANE: usize>(text: *const u8, count: u3
     (index < count as usize).then_some(index as i32)
 }
 
-/// Looks for the first and last characters of `wanted` at their distance, and compares the rest there.
+/// Where a text has the first and the `last` character of `wanted` at their distance.
+#[inline(always)]
+unsafe fn ends<const WANTED: usize, const TEXT: usize>(text: *const u8, wanted: *const u8, last: usize) -> impl Probe {
+    // SAFETY: both have a character at `last`.
+    unsafe {
+        let (head, tail) = (character::<WANTED>(wanted, 0), character::<WANTED>(wanted, last));
+        [Holds::<TEXT>(text, head), Holds(text.add(last * TEXT), tail)]
+    }
+}
+
+/// Looks for the ends of `wanted`, and compares the rest there.
 #[inline(always)]
 pub unsafe fn find<V: Vector, const WANTED: usize, const TEXT: usize>(
     text: *const u8,
@@ -129,18 +151,46 @@ pub unsafe fn find<V: Vector, const WANTED: usize, const TEXT: usize>(
 ) -> Option<i32> {
     let places = count.checked_sub(length)? as usize + 1;
     let Some(last) = (length as usize).checked_sub(1) else { return Some(0) };
+    let mut index = 0;
     // SAFETY: all of `wanted` fits into the text at each of the places.
     unsafe {
-        let (head, tail) = (character::<WANTED>(wanted, 0), character::<WANTED>(wanted, last));
-        let mut index = 0;
-        while index < places {
-            let rest = text.add(index * TEXT);
-            let ends = [Holds::<TEXT>(rest, head), Holds(rest.add(last * TEXT), tail)];
-            index += first_hit::<V>(&ends, (places - index) * TEXT) / TEXT;
-            if index < places && mismatch::<V, WANTED, TEXT>(wanted, text.add(index * TEXT), last) == last {
+        loop {
+            let probe = ends::<WANTED, TEXT>(text.add(index * TEXT), wanted, last);
+            index += first_hit::<V>(&probe, (places - index) * TEXT) / TEXT;
+            if index == places {
+                return None;
+            }
+            if mismatch::<V, WANTED, TEXT>(wanted, text.add(index * TEXT), last) == last {
                 return Some(index as i32);
             }
             index += 1;
+        }
+    }
+}
+
+/// Like [`find`], in a text of at most [`SHORT_BYTES`]. It needs few registers, and so has none to save.
+#[inline(always)]
+pub unsafe fn find_in_short<const WANTED: usize, const TEXT: usize>(
+    text: *const u8,
+    count: u32,
+    wanted: *const u8,
+    length: u32,
+) -> Option<i32> {
+    let places = count.checked_sub(length)? as usize + 1;
+    let Some(last) = (length as usize).checked_sub(1) else { return Some(0) };
+    // SAFETY: all of `wanted` fits into the text at each of the places.
+    unsafe {
+        let first_bytes = if TEXT == 1 { u32::MAX } else { 0x5555_5555 };
+        let mut hits = all_hits(&ends::<WANTED, TEXT>(text, wanted, last), places * TEXT) & first_bytes;
+        while hits != 0 {
+            let (index, mut unseen) = (hits.trailing_zeros() as usize / TEXT, last);
+            while unseen > 1 && character::<WANTED>(wanted, unseen - 1) == character::<TEXT>(text, index + unseen - 1) {
+                unseen -= 1;
+            }
+            if unseen <= 1 {
+                return Some(index as i32);
+            }
+            hits &= hits - 1;
         }
     }
     None

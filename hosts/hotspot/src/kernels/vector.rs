@@ -10,6 +10,8 @@ pub trait Vector: Copy {
     const ALL: u32 = u32::MAX >> (32 - Self::BYTES);
 
     unsafe fn repeat(pattern: u64) -> Self;
+    /// A character of `LANE` bytes, repeated.
+    unsafe fn splat<const LANE: usize>(character: u32) -> Self;
     unsafe fn load(from: *const u8) -> Self;
     unsafe fn store(self, to: *mut u8);
     /// Loads half as many bytes, as characters.
@@ -23,6 +25,16 @@ pub trait Vector: Copy {
     unsafe fn shares_bits(self, other: Self) -> bool;
 }
 
+/// A vector as ints, with the same needs.
+pub trait Ints: Vector {
+    /// Loads numbers of `SIZE` bytes, and extends their signs.
+    unsafe fn load_signed<const SIZE: usize>(from: *const u8) -> Self;
+    /// Loads numbers of one or two bytes.
+    unsafe fn load_unsigned<const SIZE: usize>(from: *const u8) -> Self;
+    unsafe fn multiply_add(self, factor: Self, addend: Self) -> Self;
+    unsafe fn sum(self) -> i32;
+}
+
 /// The low `BYTES` of a register, which are 8 or 16.
 #[derive(Clone, Copy)]
 pub struct Xmm<const BYTES: usize>(__m128i);
@@ -33,7 +45,7 @@ pub type Sse = Xmm<16>;
 #[derive(Clone, Copy)]
 pub struct Avx(__m256i);
 
-/// Implements [`Vector`] by one expression for each method.
+/// Implements a trait by one expression for each method.
 macro_rules! vector {
     ($($name:ident $(<const $lane:ident>)? ($($parameter:tt)*) $(-> $result:ty)? = $body:expr;)*) => {$(
         #[inline(always)]
@@ -49,6 +61,8 @@ impl<const BYTES: usize> Vector for Xmm<BYTES> {
 
     vector! {
         repeat(pattern: u64) -> Self = Self(_mm_set1_epi64x(pattern as i64));
+        splat<const LANE>(character: u32) -> Self =
+            Self(if LANE == 1 { _mm_set1_epi8(character as i8) } else { _mm_set1_epi16(character as i16) });
         load(from: *const u8) -> Self = Self(if BYTES == 8 { _mm_loadu_si64(from) } else { _mm_loadu_si128(from.cast()) });
         store(self, to: *mut u8) = if BYTES == 8 { _mm_storeu_si64(to, self.0) } else { _mm_storeu_si128(to.cast(), self.0) };
         load_widened(from: *const u8) -> Self =
@@ -69,6 +83,8 @@ impl Vector for Avx {
 
     vector! {
         repeat(pattern: u64) -> Self = Self(_mm256_set1_epi64x(pattern as i64));
+        splat<const LANE>(character: u32) -> Self =
+            Self(if LANE == 1 { _mm256_set1_epi8(character as i8) } else { _mm256_set1_epi16(character as i16) });
         load(from: *const u8) -> Self = Self(_mm256_loadu_si256(from.cast()));
         store(self, to: *mut u8) = _mm256_storeu_si256(to.cast(), self.0);
         load_widened(from: *const u8) -> Self = Self(_mm256_cvtepu8_epi16(_mm_loadu_si128(from.cast())));
@@ -83,10 +99,38 @@ impl Vector for Avx {
     }
 }
 
-/// A character of `LANE` bytes, repeated.
-#[inline(always)]
-pub fn pattern<const LANE: usize>(character: u32) -> u64 {
-    u64::from(character) * if LANE == 1 { 0x0101_0101_0101_0101 } else { 0x0001_0001_0001_0001 }
+impl Ints for Sse {
+    vector! {
+        load_signed<const SIZE>(from: *const u8) -> Self = match SIZE {
+            1 => Self(_mm_cvtepi8_epi32(_mm_loadu_si32(from))),
+            2 => Self(_mm_cvtepi16_epi32(_mm_loadu_si64(from))),
+            _ => Self::load(from),
+        };
+        load_unsigned<const SIZE>(from: *const u8) -> Self =
+            Self(if SIZE == 1 { _mm_cvtepu8_epi32(_mm_loadu_si32(from)) } else { _mm_cvtepu16_epi32(_mm_loadu_si64(from)) });
+        multiply_add(self, factor: Self, addend: Self) -> Self =
+            Self(_mm_add_epi32(_mm_mullo_epi32(self.0, factor.0), addend.0));
+        sum(self) -> i32 = {
+            let pairs = _mm_add_epi32(self.0, _mm_unpackhi_epi64(self.0, self.0));
+            _mm_cvtsi128_si32(pairs).wrapping_add(_mm_extract_epi32::<1>(pairs))
+        };
+    }
+}
+
+impl Ints for Avx {
+    vector! {
+        load_signed<const SIZE>(from: *const u8) -> Self = match SIZE {
+            1 => Self(_mm256_cvtepi8_epi32(Half::load(from).0)),
+            2 => Self(_mm256_cvtepi16_epi32(Sse::load(from).0)),
+            _ => Self::load(from),
+        };
+        load_unsigned<const SIZE>(from: *const u8) -> Self =
+            Self(if SIZE == 1 { _mm256_cvtepu8_epi32(Half::load(from).0) } else { _mm256_cvtepu16_epi32(Sse::load(from).0) });
+        multiply_add(self, factor: Self, addend: Self) -> Self =
+            Self(_mm256_add_epi32(_mm256_mullo_epi32(self.0, factor.0), addend.0));
+        sum(self) -> i32 =
+            Xmm::<16>(_mm_add_epi32(_mm256_castsi256_si128(self.0), _mm256_extracti128_si256::<1>(self.0))).sum();
+    }
 }
 
 /// The character at `index` of text that has `LANE` bytes for each, which must be readable.

@@ -283,7 +283,14 @@ impl Lowerer<'_> {
                 referent
             }
             Builtin::KeepAlive => {
-                b.append(Op::Fence(Fence::Compiler), &[]);
+                // Buffers and segments protect only memory outside the heap, whose accesses keep their place anyway.
+                let caller = b.world.method(b.graph.scopes[b.graph.position.scope as usize].method);
+                if !["java.nio.", "jdk.internal.misc.ScopedMemoryAccess:"]
+                    .iter()
+                    .any(|name| caller.name.starts_with(name))
+                {
+                    b.append(Op::Fence(Fence::Compiler), &[]);
+                }
                 arguments.iter().for_each(|&argument| _ = b.sequence(Arc::new(Bare(None)), &[argument]));
                 NodeId::NONE
             }

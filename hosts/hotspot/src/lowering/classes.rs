@@ -1,7 +1,7 @@
 //! The builtins that take a `Class`, or give one.
 
-use seaway::host::{ClassId, Constant, Initialization, JavaKind, Shape};
-use seaway::ir::{Access, Builder, Cond, NodeId, Op, Probability, RefType, Type};
+use seaway::host::{ClassId, Constant, Initialization, JavaKind, Kind, Shape};
+use seaway::ir::{Access, Builder, Cond, IntType, NodeId, Op, Probability, RefType, Type};
 
 use super::Lowerer;
 use super::builtins::{bet, bet_non_null, if_null, may_bet, type_of};
@@ -11,6 +11,11 @@ fn bet_not_negative(b: &mut Builder<'_>, length: NodeId) -> NodeId {
     let is_negative = b.with_constant(Op::Cmp(Cond::Lt), length, 0);
     bet(b, is_negative, false);
     b.cast(length, Type::ints(0, i32::MAX))
+}
+
+/// An address that has just been found not to be 0. What reads through it stays behind that test.
+fn known_address(b: &mut Builder<'_>, address: NodeId) -> NodeId {
+    b.cast(address, Type::Int(IntType::range(Kind::Long, 1, i64::MAX)))
 }
 
 impl Lowerer<'_> {
@@ -49,8 +54,7 @@ impl Lowerer<'_> {
         let record = b.load(Access::raw(JavaKind::Long, offset), mirror, None);
         let is_missing = b.with_constant(Op::Cmp(Cond::Eq), record, 0);
         bet(b, is_missing, false);
-        // A second load stays behind the guard, and so does all that reads the record.
-        let record = b.load(Access::raw(JavaKind::Long, offset), mirror, None);
+        let record = known_address(b, record);
         self.class_word(b, record)
     }
 
@@ -134,17 +138,15 @@ impl Lowerer<'_> {
         let access = b.read(Access::immutable(JavaKind::Char, self.config.class_access), record, None);
         let is_interface = b.with_constant(Op::And, access, INTERFACE.into());
         bet(b, is_interface, false);
-        let superclass = Access::raw(JavaKind::Long, self.config.superclass);
-        let address = b.load(superclass, record, None);
+        let address = b.load(Access::raw(JavaKind::Long, self.config.superclass), record, None);
         let is_root = b.with_constant(Op::Cmp(Cond::Eq), address, 0);
         let null = b.constant(Constant::Null);
-        // The second load keeps what reads through it on its own side of the branch.
         Some(b.choose(
             is_root,
             Probability::new(0.2),
             |_| null,
             |b| {
-                let address = b.load(superclass, record, None);
+                let address = known_address(b, address);
                 let word = self.class_word(b, address);
                 b.pure(Op::MirrorOf(mirrors), &[word])
             },

@@ -11,6 +11,7 @@ mod library_stubs;
 mod locks;
 mod objects;
 mod sequences;
+mod short_search;
 mod subtype;
 mod text;
 mod unsafe_access;
@@ -89,9 +90,25 @@ fn helper(name: &'static str, address: u64, effect: HelperEffect, result: Option
     Helper { name: name.into(), address, effect, result }
 }
 
+/// The value of which `node` is `op` with `constant`, for an op that 0 leaves alone.
+fn operand_of(b: &Builder<'_>, node: NodeId, op: Op, constant: i64) -> Option<NodeId> {
+    if constant == 0 {
+        return Some(node);
+    }
+    (b.graph.op(node) == op && b.graph.integer(b.graph.input(node, 1)) == Some(constant))
+        .then(|| b.graph.input(node, 0))
+}
+
 impl Lowerer<'_> {
     /// The address of the VM's record of the class with this word.
     fn class_record(&self, b: &mut Builder<'_>, word: NodeId) -> NodeId {
+        // A word that `class_word` has made has its record at hand.
+        let offset = (b.graph.op(word) == Op::Convert(Kind::Int)).then(|| b.graph.input(word, 0));
+        let offset = offset.and_then(|shifted| operand_of(b, shifted, Op::Ushr, self.config.class_shift.into()));
+        if let Some(record) = offset.and_then(|offset| operand_of(b, offset, Op::Add, -(self.config.class_base as i64)))
+        {
+            return record;
+        }
         let wide = b.zero_extend(word);
         let shifted = b.with_constant(Op::Shl, wide, self.config.class_shift.into());
         b.with_constant(Op::Add, shifted, self.config.class_base as i64)

@@ -37,34 +37,46 @@ impl Sequence for Search {
             unreachable!("the registers are those asked for");
         };
         let (config, [yes, no, done]) = (self.config, [(); 3].map(|()| asm.label()));
-        asm.op2(Cmp_r64_rm64, class, target);
-        asm.jump_if(Condition::Equal, yes);
-        if let Some(slot) = self.hash_slot {
-            asm.op2(
-                Test_rm8_imm8,
-                address(class, None, config.secondary_bitmap + i32::from(slot / 8)),
-                i32::from((1u8 << (slot % 8)) as i8),
-            );
-            asm.jump_if(Condition::Equal, no);
-        } else {
-            asm.op2(Mov_r32_rm32, sized(list, 4), address(target, None, config.super_check_offset));
-            asm.op2(Cmp_r64_rm64, target, address(class, Some((list, 0)), 0));
+        let search_list = |asm: &mut Assembler| {
+            asm.op2(Cmp_r64_rm64, class, target);
             asm.jump_if(Condition::Equal, yes);
+            if let Some(slot) = self.hash_slot {
+                asm.op2(
+                    Test_rm8_imm8,
+                    address(class, None, config.secondary_bitmap + i32::from(slot / 8)),
+                    i32::from((1u8 << (slot % 8)) as i8),
+                );
+                asm.jump_if(Condition::Equal, no);
+            }
+            asm.op2(Mov_r64_rm64, list, address(class, None, config.secondary_supers));
+            asm.op2(Mov_r32_rm32, sized(count, 4), address(list, None, config.class_array_length));
+            let next = asm.here();
+            asm.op2(Sub_rm32_imm8, sized(count, 4), 1);
+            asm.jump_if(Condition::Below, no);
+            asm.op2(Cmp_r64_rm64, target, address(list, Some((count, 3)), config.class_array_data));
+            asm.jump_if(Condition::NotEqual, next);
+            asm.bind(yes);
+            asm.load_immediate(count, 1);
+            asm.jump(done);
+            asm.bind(no);
+            asm.load_immediate(count, 0);
+        };
+        if self.hash_slot.is_some() {
+            search_list(asm);
+        } else {
+            let secondary = asm.out_of_line(|asm| {
+                let start = asm.here();
+                search_list(asm);
+                asm.jump(done);
+                start
+            });
+            asm.op2(Mov_r32_rm32, sized(list, 4), address(target, None, config.super_check_offset));
             asm.op2(Cmp_rm32_imm32, sized(list, 4), config.secondary_cache);
-            asm.jump_if(Condition::NotEqual, no);
+            asm.jump_if(Condition::Equal, secondary);
+            asm.op2(Xor_r32_rm32, sized(count, 4), sized(count, 4));
+            asm.op2(Cmp_r64_rm64, target, address(class, Some((list, 0)), 0));
+            asm.op1(Sete_rm8, sized(count, 1));
         }
-        asm.op2(Mov_r64_rm64, list, address(class, None, config.secondary_supers));
-        asm.op2(Mov_r32_rm32, sized(count, 4), address(list, None, config.class_array_length));
-        let next = asm.here();
-        asm.op2(Sub_rm32_imm8, sized(count, 4), 1);
-        asm.jump_if(Condition::Below, no);
-        asm.op2(Cmp_r64_rm64, target, address(list, Some((count, 3)), config.class_array_data));
-        asm.jump_if(Condition::NotEqual, next);
-        asm.bind(yes);
-        asm.load_immediate(count, 1);
-        asm.jump(done);
-        asm.bind(no);
-        asm.load_immediate(count, 0);
         asm.bind(done);
     }
 }

@@ -1,5 +1,7 @@
 //! The builtins that search, compare, hash, convert and fill the arrays of strings and of `Arrays`.
 
+use std::sync::Arc;
+
 use seaway::host::JavaKind::{self, Byte, Char};
 use seaway::host::Kind;
 use seaway::ir::{Access, Builder, Cond, Fence, HelperEffect, Layout, NodeId, Op, Probability, RefType, Type};
@@ -7,11 +9,14 @@ use seaway::lowering::ArrayRange;
 use serde::{Deserialize, Serialize};
 
 use super::builtins::{bet, bet_non_null, may_bet, type_of};
+use super::short_search::ShortSearch;
 use super::{Lowerer, helper};
 use crate::kernels::{self, Kernel};
 
 /// Arrays of up to this many bytes are compared without a call.
 const SHORT_BYTES: i64 = 16;
+const ANY_INT: [i32; 2] = [i32::MIN, i32::MAX];
+const INDEX: [i32; 2] = [-1, i32::MAX - 1];
 
 /// How an array holds its characters or numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -156,8 +161,6 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn build_text(&self, b: &mut Builder<'_>, text: Text, arguments: &[NodeId]) -> Option<NodeId> {
-        const ANY_INT: [i32; 2] = [i32::MIN, i32::MAX];
-        const INDEX: [i32; 2] = [-1, i32::MAX - 1];
         let span = |array: NodeId, coding: Coding, start: NodeId, count: NodeId| Span { array, coding, start, count };
         if !matches!(text, Text::GetChar | Text::PutChar | Text::StringEquals | Text::Compare(..)) {
             may_bet(b)?;
@@ -200,11 +203,6 @@ impl Lowerer<'_> {
                 self.ask_kernel(b, kernel, &[text, count, start, wanted], INDEX)
             }
             (Text::Find(coding, wanted_coding), _) => {
-                let kernel = match (coding, wanted_coding) {
-                    (Utf16, Utf16) => kernels::find_utf16(),
-                    (Utf16, _) => kernels::find_latin1_in_utf16(),
-                    _ => kernels::find_latin1(),
-                };
                 let [text, wanted] = match *arguments {
                     [text, end, wanted, length, start] => {
                         let is_empty = b.with_constant(Op::Cmp(Cond::Eq), length, 0);
@@ -214,8 +212,7 @@ impl Lowerer<'_> {
                     }
                     _ => Self::whole_strings(b, arguments, [coding, wanted_coding]),
                 };
-                let addresses = [text, wanted].map(|span| self.span_address(b, span));
-                self.ask_kernel(b, kernel, &[addresses[0], text.count, text.start, addresses[1], wanted.count], INDEX)
+                self.find(b, text, wanted)
             }
             (Text::CountPositives, &[array, start, count]) => {
                 let [bytes] = self.checked_addresses(b, [span(array, LATIN1, start, count)]);
@@ -277,6 +274,36 @@ impl Lowerer<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// The first index of `wanted` in the array of `text`, or -1.
+    fn find(&self, b: &mut Builder<'_>, text: Span, wanted: Span) -> NodeId {
+        let [in_short, in_any] = match (text.coding, wanted.coding) {
+            (Utf16, Utf16) => [kernels::find_in_short_utf16(), kernels::find_utf16()],
+            (Utf16, _) => [kernels::find_latin1_in_short_utf16(), kernels::find_latin1_in_utf16()],
+            _ => [kernels::find_in_short_latin1(), kernels::find_latin1()],
+        };
+        let [from, pattern] = [text, wanted].map(|span| self.span_address(b, span));
+        let by_kernel = |b: &mut Builder<'_>| {
+            let operands = [from, text.count, text.start, pattern, wanted.count];
+            let most = kernels::SHORT_BYTES as i64 >> self.element_shift(text.coding.unit());
+            let is_short = b.with_constant(Op::Cmp(Cond::Lt), text.count, most + 1);
+            let ask = |kernel: Kernel| move |b: &mut Builder<'_>| self.ask_kernel(b, kernel, &operands, INDEX);
+            b.choose(is_short, Probability::EVEN, ask(in_short), ask(in_any))
+        };
+        // A vector that ends with an empty string must still lie in its array.
+        if text.coding == Utf16 || self.element_offset(Byte) < ShortSearch::BYTES {
+            return by_kernel(b);
+        }
+        let in_line = |b: &mut Builder<'_>| {
+            let place = b.sequence(Arc::new(ShortSearch), &[from, text.count, pattern, wanted.count]);
+            let last_place = b.pure(Op::Sub, &[text.count, wanted.count]);
+            let choice = [b.compare(Cond::Lt, last_place, place), b.int(-1), b.pure(Op::Add, &[text.start, place])];
+            b.pure(Op::Select, &choice)
+        };
+        let longest = b.pure(Op::Max, &[text.count, wanted.count]);
+        let fits = b.with_constant(Op::Cmp(Cond::Lt), longest, (ShortSearch::BYTES + 1).into());
+        b.choose(fits, Probability::EVEN, in_line, by_kernel)
     }
 
     fn move_characters(&self, b: &mut Builder<'_>, spans: [Span; 2]) -> NodeId {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Lowerer;
 use super::builtins::{bet_non_null, may_bet, type_of};
-use super::locked;
+use super::{locked, operand_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Mode {
@@ -137,15 +137,9 @@ impl Lowerer<'_> {
             let index = i32::try_from(distance >> shift).ok().filter(|&index| index >= 0)?;
             return (i64::from(index) << shift == distance).then(|| b.int(index));
         }
-        let graph = &*b.graph;
-        let operand = |node: NodeId, op: Op, constant: i64| match constant {
-            0 => Some(node),
-            _ => (graph.op(node) == op && graph.integer(graph.input(node, 1)) == Some(constant))
-                .then(|| graph.input(node, 0)),
-        };
-        let index = operand(operand(offset, Op::Add, first)?, Op::Shl, shift)?;
-        let index = (graph.op(index) == Op::Convert(Kind::Long)).then(|| graph.input(index, 0))?;
-        (graph.kind(index) == Kind::Int).then_some(index)
+        let index = operand_of(b, operand_of(b, offset, Op::Add, first)?, Op::Shl, shift)?;
+        let index = (b.graph.op(index) == Op::Convert(Kind::Long)).then(|| b.graph.input(index, 0))?;
+        (b.graph.kind(index) == Kind::Int).then_some(index)
     }
 
     /// Where a plain access goes, if enough is known to give it an alias class.

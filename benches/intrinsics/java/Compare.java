@@ -1,0 +1,89 @@
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Starts a {@link Timer} on each compiler, lets them take turns, and prints the table. */
+final class Compare {
+    private static final int TURNS = 11;
+    private static final double LEAST_SPEED = 0.8;
+    private static final List<String> FLAGS = List.of("-Xbatch", "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "-Xmn32m");
+
+    private record Side(Process process) implements AutoCloseable {
+        static Side start(List<String> java, Families.Family family, int length) throws IOException {
+            List<String> command = new ArrayList<>(java);
+            command.addAll(FLAGS);
+            if (!family.isBuiltIn()) {
+                command.add("--add-modules=jdk.incubator.vector");
+            }
+            command.addAll(List.of("-cp", System.getProperty("java.class.path"), "Timer", family.name(), "" + length));
+            return new Side(new ProcessBuilder(command).start());
+        }
+
+        String line() throws IOException {
+            String line = process.inputReader().readLine();
+            if (line == null) {
+                throw new IOException("a VM has ended: " + new String(process.getErrorStream().readAllBytes()));
+            }
+            return line;
+        }
+
+        double time(String name) throws IOException {
+            process.outputWriter().append(name).append('\n').flush();
+            return Double.parseDouble(line());
+        }
+
+        @Override
+        public void close() {
+            process.destroy();
+        }
+    }
+
+    /** The arguments are the {@code seaway} command, and a pattern to find in {@code family/length/name}. */
+    public static void main(String[] args) throws IOException {
+        String jdk = System.getProperty("java.home");
+        List<String> c2 = List.of(Path.of(jdk, "bin", "java").toString()), seaway = List.of(args[0], "--jdk", jdk, "java");
+        Pattern filter = Pattern.compile(args[1]);
+        int timed = 0, missed = 0;
+        System.out.printf("%-48s %10s %10s %6s%n", "family/length/name", "C2, ns", "Seaway, ns", "speed");
+        for (Families.Family family : Families.ALL) {
+            for (int length : family.lengths()) {
+                String prefix = family.name() + "/" + length + "/";
+                try (Side baseline = Side.start(c2, family, length)) {
+                    List<String> names =
+                            Arrays.stream(baseline.line().split(",")).filter(name -> filter.matcher(prefix + name).find()).toList();
+                    if (names.isEmpty()) {
+                        continue;
+                    }
+                    try (Side candidate = Side.start(seaway, family, length)) {
+                        candidate.line();
+                        for (String name : names) {
+                            timed++;
+                            missed += row(baseline, candidate, prefix, name) < LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
+                        }
+                    }
+                }
+            }
+        }
+        System.out.printf("%d timed; %d that are built in run at less than %.1f of C2's speed%n", timed, missed, LEAST_SPEED);
+        System.exit(timed == 0 ? 2 : Math.min(missed, 1));
+    }
+
+    /** Prints the medians, and gives that of the speed, which is taken within each pair of turns. */
+    private static double row(Side baseline, Side candidate, String prefix, String name) throws IOException {
+        double[] c2 = new double[TURNS], seaway = new double[TURNS], speeds = new double[TURNS];
+        for (int turn = 0; turn < TURNS; turn++) {
+            c2[turn] = baseline.time(name);
+            seaway[turn] = candidate.time(name);
+            speeds[turn] = c2[turn] / seaway[turn];
+        }
+        System.out.printf("%-48s %10.1f %10.1f %6.2f%n", prefix + name, median(c2), median(seaway), median(speeds));
+        return median(speeds);
+    }
+
+    private static double median(double[] values) {
+        return Arrays.stream(values).sorted().toArray()[values.length / 2];
+    }
+}
