@@ -25,6 +25,18 @@ unsafe fn by_vectors<V: Vector>(conversion: &impl Conversion, count: usize) -> u
     }
 }
 
+/// Like [`by_vectors`], where `count` is at most two of them.
+#[inline(always)]
+unsafe fn by_two_vectors<V: Vector>(conversion: &impl Conversion, count: usize) -> usize {
+    // SAFETY: both vectors lie within `count`.
+    unsafe {
+        if !conversion.vector::<V>(0) {
+            return 0;
+        }
+        if conversion.vector::<V>(count - V::BYTES / 2) { count } else { V::BYTES / 2 }
+    }
+}
+
 #[inline(always)]
 unsafe fn convert<V: Vector>(conversion: &impl Conversion, count: u32) -> u32 {
     let count = count as usize;
@@ -32,12 +44,12 @@ unsafe fn convert<V: Vector>(conversion: &impl Conversion, count: u32) -> u32 {
     unsafe {
         let mut done = match count {
             0..4 => 0,
-            4..8 => by_vectors::<Half>(conversion, count),
-            8..=16 => by_vectors::<Sse>(conversion, count),
+            4..8 => by_two_vectors::<Half>(conversion, count),
+            8..=16 => by_two_vectors::<Sse>(conversion, count),
             _ => by_vectors::<V>(conversion, count),
         };
         // Past a refusal, fewer characters are left than a vector holds. The bound keeps this loop scalar.
-        for _ in 0..if count < 4 { 3 } else { V::BYTES / 2 } {
+        for _ in 0..V::BYTES / 2 {
             if done == count || !conversion.one(done) {
                 break;
             }
