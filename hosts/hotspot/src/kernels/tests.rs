@@ -135,7 +135,8 @@ fn conversions_write_just_what_they_convert() {
 #[test]
 fn hashes_extend_signs_as_their_elements_do() {
     let mut memory = Fenced::new();
-    let kernels: [(_, _, fn(u16) -> i32); 4] = [
+    type Widening = fn(u16) -> i32;
+    let kernels: [(_, _, Widening); 4] = [
         (hash_unsigned_bytes(), 1, |unit| (unit as u8).into()),
         (hash_bytes(), 1, |unit| (unit as i8).into()),
         (hash_chars(), 2, i32::from),
