@@ -16,6 +16,7 @@ pub const FAMILY: Family = Family::new(
         Shape::new(2, Ty::is_integer, trick).plain(),
         Shape::new(5, Ty::is_integer, |s, ty| Some(use_ranges(s, ty))).plain(),
         Shape::new(8, Ty::is_test, test_range),
+        Shape::new(3, Ty::is_statement, overflow_into_sign),
         Shape::new(1, Ty::is_int, three_way),
         Shape::new(1, Ty::is_number, widen_and_narrow).plain(),
     ],
@@ -67,6 +68,26 @@ fn test_range(s: &Site, _: Ty) -> Option<Node> {
     let value = if s.one_in(2) { narrow(s, ty) } else { use_ranges(s, ty) };
     let power = 1_i64 << s.pick(&[0, 1, 1, 2, 2, 3, 3, 4, 7, 8, 15, 16]);
     Some(value.compare(s.relation(), power * s.pick(&[1, 1, -1]) + s.between(-1..=1)))
+}
+
+/// An operator that overflows only at the very end of its type, and a use that depends on the sign of its result.
+fn overflow_into_sign(s: &Site, _: Ty) -> Option<Node> {
+    let ty = s.integer_type();
+    let (least, greatest) = ty.range();
+    let value = if s.one_in(2) { s.operand(ty) << (ty.bits() - s.between(1..3)) } else { s.operand(ty) };
+    let result = match s.between(0..6) {
+        0 | 1 => call_static(MATH, "abs", ty, [value]),
+        2 => -(value | least),
+        3 => (value | least) / -1,
+        4 => (value | least) - 1,
+        _ => (!value & greatest) + 1,
+    };
+    Some(s.observe(match s.between(0..4) {
+        0 => result.compare(s.pick(&[Lt, Ge, Gt]), 0),
+        1 => result >> (ty.bits() - 1),
+        2 => result % s.pick(&[3, 4]),
+        _ => result.to(Long) / 4,
+    }))
 }
 
 fn shift_twice(s: &Site, ty: Ty) -> Option<Node> {
