@@ -215,6 +215,8 @@ pub struct DeoptFrame {
     pub stack: Vec<Value>,
     /// The objects that it has locked, the outermost first. A synchronized method's own lock is the first.
     pub locks: Vec<Value>,
+    /// The places in `locks` of those that were optimized away, which the host takes first.
+    pub elided_locks: Vec<usize>,
 }
 
 /// How an interpreter frame goes on from its bci.
@@ -247,6 +249,26 @@ pub enum VirtualObject {
     /// What the boxing method of `class` gives for `value`: the cached box, if there is one.
     #[allow(missing_docs)]
     Box { class: ClassId, kind: JavaKind, value: Value },
+    /// An array of `class` with these elements, or an instance with these values of its
+    /// [fields](super::Classes::instance_fields). A long or double is one value.
+    #[allow(missing_docs)]
+    Object { class: ClassId, values: Vec<Value> },
+}
+
+impl VirtualObject {
+    /// Its class.
+    pub fn class(&self) -> ClassId {
+        let (Self::Box { class, .. } | Self::Object { class, .. }) = self;
+        *class
+    }
+
+    /// What it holds.
+    pub fn values(&self) -> &[Value] {
+        match self {
+            Self::Box { value, .. } => std::slice::from_ref(value),
+            Self::Object { values, .. } => values,
+        }
+    }
 }
 
 /// A bytecode in the method or in an inlined one.

@@ -100,6 +100,13 @@ pub trait Classes {
         unreachable!("the host gave out {field:?} but does not describe fields")
     }
 
+    /// All fields of an instance of a concrete class, inherited ones too, in the order in which
+    /// [`VirtualObject::Object`](super::VirtualObject::Object) gives their values. With `None`, its instances are always
+    /// allocated, as they must be if the collector treats them specially.
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        None
+    }
+
     /// The value of a field that can never change again; `object` is `None` for a static one.
     fn constant_field(&self, field: FieldId, object: Option<ObjectId>) -> Option<Constant> {
         None

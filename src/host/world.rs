@@ -56,6 +56,7 @@ remembered! {
     unique_target(class: ClassId, method: MethodId) -> Option<MethodId> = plain;
     link_field(method: MethodId, bci: u32) -> Option<FieldId> = plain;
     field(field: FieldId) -> Rc<FieldInfo> = Rc::new;
+    instance_fields(class: ClassId) -> Option<Rc<Vec<FieldId>>> = shared;
     constant_field(field: FieldId, object: Option<ObjectId>) -> Option<Constant> = plain;
     constant_element(array: ObjectId, index: i32) -> Option<Constant> = plain;
     handle_target(linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> = plain;

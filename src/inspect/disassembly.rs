@@ -8,7 +8,7 @@ use super::dump::{CodeLine, LineKind};
 use crate::codegen::Origin;
 use crate::host::{
     Assumption, CompiledMethod, DeoptState, ObjectId, Place, Position, RelocationTarget, Resume, Safepoint,
-    SafepointKind, Value, VirtualObject, World,
+    SafepointKind, Value, World,
 };
 use crate::ir::NodeId;
 use crate::text::{Keyword, Names};
@@ -169,8 +169,9 @@ impl<'l, 'a> Listing<'l, 'a> {
             }
             lines.push(line);
         }
-        for (index, &VirtualObject::Box { class, value, .. }) in state.objects.iter().enumerate() {
-            lines.push(format!("  virtual{index} = {} of {}", self.names.class(class), self.value(value)));
+        for (index, object) in state.objects.iter().enumerate() {
+            let values: Vec<_> = object.values().iter().map(|&value| self.value(value)).collect();
+            lines.push(format!("  virtual{index} = {} of {}", self.names.class(object.class()), values.join(", ")));
         }
         lines
     }

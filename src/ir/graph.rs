@@ -434,7 +434,7 @@ impl Graph {
     pub fn may_safepoint(&self, node: NodeId) -> bool {
         match self.op(node) {
             Op::Poll | Op::Call(_) | Op::Invoke(_) | Op::Lock(_) => true,
-            Op::Allocate(_) | Op::NewMultiArray(_) | Op::NewException(_) => true,
+            Op::Allocate(_) | Op::Box(_) | Op::NewMultiArray(_) | Op::NewException(_) => true,
             Op::CallHelper(helper) => self[helper].effect == HelperEffect::Safepoint,
             _ => false,
         }

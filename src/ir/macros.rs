@@ -21,6 +21,7 @@ impl Graph {
         Some(match self.op(node) {
             Op::Opaque1 | Op::OpaqueConstantBool(_) | Op::LoopLimit { .. } | Op::MinL | Op::MaxL => MacroKind::LoopOnly,
             Op::Call(_) if self.is_boxing_method(node) => MacroKind::Boxing,
+            Op::Box(_) => MacroKind::Boxing,
             Op::ArrayCopy(_) => MacroKind::ArrayCopy,
             Op::Lock(_) | Op::Unlock(_) => MacroKind::Locking,
             Op::SubTypeCheck => MacroKind::SubTypeCheck,
@@ -122,7 +123,7 @@ impl Graph {
             return Err("a node has the macro flag but is not listed".into());
         }
         let is_missing = |&node: &NodeId| {
-            self.macro_kind(node).is_some_and(|kind| kind != MacroKind::Boxing) && !self.is_macro(node)
+            self.macro_kind(node).is_some_and(|_| !self.is_boxing_method(node)) && !self.is_macro(node)
         };
         self.nodes().find(is_missing).map_or(Ok(()), |node| Err(format!("{node:?} is missing from the macro list")))
     }

@@ -231,6 +231,8 @@ ops! {
 
     /// A new object, or a new array of a length that is not negative.
     Allocate(ClassId) [CONTROL, ANY_STATE, ANY_VALUE] FIXED TAKES_STATE;
+    /// The box that a boxing call would give, made away from that call.
+    Box(CallId) [CONTROL, ANY_STATE, VALUE] FIXED TAKES_STATE;
     /// New nested arrays, from an `int[]` of lengths that are not negative.
     NewMultiArray(ClassId) [CONTROL, ANY_STATE, VALUE] FIXED TAKES_STATE;
     /// A new exception of the VM's own, with the stack trace of its state.
@@ -375,6 +377,12 @@ ops! {
     State(StateInfo) [ANY_STATE; ANY_VALUE] VIRTUAL;
     /// A box that is made only on deoptimization.
     VirtualBox { class: ClassId, kind: JavaKind } [VALUE] VIRTUAL;
+    /// An object that is made only on deoptimization, from its fields or elements.
+    VirtualObject { class: ClassId, id: u32 } [; VALUE] VIRTUAL;
+    /// The `VirtualObject` with this id in the same state. It closes a cycle of objects without one of nodes.
+    SameVirtual(u32) [] VIRTUAL;
+    /// In the locks of a state: an object that is locked only on deoptimization, as a virtual one always is.
+    ElidedLock [VALUE] VIRTUAL;
 }
 
 /// The kinds of macro node. Those that reach the last expansion are expanded in this order.
@@ -382,7 +390,7 @@ ops! {
 pub enum MacroKind {
     /// `Opaque1`, `OpaqueConstantBool`, `LoopLimit`, `MinL` and `MaxL`, which leave when loops are done.
     LoopOnly,
-    /// A call of the `valueOf` of a box.
+    /// A call of the `valueOf` of a box, and `Box`.
     Boxing,
     /// `ArrayCopy`.
     ArrayCopy,

@@ -57,6 +57,20 @@ impl Graph {
         StateView { method, bci, resume, caller: inputs[0], locals, stack, locks }
     }
 
+    /// The states, virtual objects and elided locks that `state` consists of, itself first, each once.
+    pub fn parts_of(&self, state: NodeId) -> SmallVec<[NodeId; 8]> {
+        let (mut parts, mut done) = (SmallVec::<[NodeId; 8]>::from_slice(&[state]), 0);
+        while let Some(&part) = parts.get(done) {
+            for input in self.inputs(part).iter().filter_map(|input| input.get()) {
+                if self.op(input).is(Flags::VIRTUAL) && !parts.contains(&input) {
+                    parts.push(input);
+                }
+            }
+            done += 1;
+        }
+        parts
+    }
+
     /// The state of a fixed node, if it has one.
     pub fn state_of(&self, node: NodeId) -> Option<NodeId> {
         self.input(node, self.op(node).state_slot()?).get()

@@ -118,6 +118,7 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
         Op::Guard { .. } => is(2, &[Int]),
         Op::ArrayLength | Op::ClassOf | Op::Encode => is(0, &[Ref]),
         Op::Decode => is(0, &[Narrow]),
+        Op::ElidedLock => is(0, &[Ref]),
         Op::Unwind | Op::AddressOf | Op::Fresh => is(1, &[Ref]),
         Op::ObjectAt => is(1, &[Long]),
         Op::Lock(_) | Op::Unlock(_) | Op::NewMultiArray(_) => is(2, &[Ref]),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
-use crate::ir::{Builder, Flags, Graph, NodeId, Op, Stage, Type, slot};
+use crate::ir::{Builder, Flags, Graph, NodeId, Op, Stage, slot};
 
 /// Assigns states, and drops those of side effects and merges. Loops keep theirs for polls, and locks for slow paths.
 /// Fails on a node that no valid state reaches.
@@ -53,7 +53,7 @@ pub(super) fn rejoin_states(b: &mut Builder<'_>) {
         let inherited = shared(holders.clone());
         if inherited.is_none() && b.graph.op(head) == Op::Region && !b.graph.leaves_state(head) {
             let states: Option<SmallVec<[_; 2]>> = holders.map(|holder| b.graph.state_after(holder?)).collect();
-            let state = states.and_then(|states| joined(b, head, &states));
+            let state = states.and_then(|states| joined(b, head, &states, &mut FxHashMap::default()));
             b.graph.set_input(head, slot::MERGE_STATE, state.unwrap_or(NodeId::NONE));
         }
         let own = cfg.fixed_nodes(block).iter().copied().rfind(|&node| b.graph.leaves_state(node));
@@ -62,8 +62,13 @@ pub(super) fn rejoin_states(b: &mut Builder<'_>) {
 }
 
 /// What is each of `values` on its path into `merge`. `None` for states that are not of one place in the program.
-fn joined(b: &mut Builder<'_>, merge: NodeId, values: &[NodeId]) -> Option<NodeId> {
-    if let Some(value) = shared(values.iter().copied()) {
+fn joined(
+    b: &mut Builder<'_>,
+    merge: NodeId,
+    values: &[NodeId],
+    made: &mut FxHashMap<NodeId, NodeId>,
+) -> Option<NodeId> {
+    if let Some(value) = shared(values.iter().copied()).or_else(|| made.get(&values[0]).copied()) {
         return Some(value);
     }
     let shape = |value: &NodeId| {
@@ -74,18 +79,16 @@ fn joined(b: &mut Builder<'_>, merge: NodeId, values: &[NodeId]) -> Option<NodeI
             (Op::Phi(b.graph.kind(*value)), 0)
         })
     };
-    match shared(values.iter().map(shape))?? {
-        (phi @ Op::Phi(_), _) => Some(b.pure(phi, &[&[merge], values].concat())),
-        (op @ Op::State(_), count) => {
-            let mut part = |slot: usize| {
-                let parts: SmallVec<[_; 2]> = values.iter().map(|&state| b.graph.input(state, slot)).collect();
-                joined(b, merge, &parts)
-            };
-            let inputs: SmallVec<[_; 24]> = (0..count).map(&mut part).collect::<Option<_>>()?;
-            Some(b.graph.add(op, &inputs, Type::Void))
-        }
-        _ => None,
+    let (op, count) = shared(values.iter().map(shape))??;
+    if let Op::Phi(_) = op {
+        return Some(b.pure(op, &[&[merge], values].concat()));
     }
+    let mut part = |slot: usize| {
+        let parts: SmallVec<[_; 2]> = values.iter().map(|&state| b.graph.input(state, slot)).collect();
+        joined(b, merge, &parts, made)
+    };
+    let inputs: SmallVec<[_; 24]> = (0..count).map(&mut part).collect::<Option<_>>()?;
+    Some(*made.entry(values[0]).or_insert(b.graph.clone_with(values[0], &inputs)))
 }
 
 /// The item, if there is one and all are equal.

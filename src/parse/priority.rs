@@ -41,6 +41,7 @@ pub struct Inliner {
     /// The highest frequency of any call so far.
     pub(super) hottest: f64,
     pub(super) copied_slots: usize,
+    pub(crate) has_run: bool,
 }
 
 /// A count that rises as arguments become constant or their classes become exact.
@@ -61,6 +62,7 @@ impl Inliner {
         report: &'a mut Report,
         simplify: fn(&mut Builder<'_>),
     ) -> Result<bool, Bailout> {
+        self.has_run = true;
         let mut shared = Shared::new(lowering, report, self);
         let (mut has_changed, mut kept) = (false, Vec::new());
         for _ in 0..MAX_ROUNDS {

@@ -53,6 +53,13 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| pass(c, opt::split_merges),
     },
     Phase {
+        name: "escape_analysis",
+        summary: "replaces objects, boxes and their locks by plain values, and allocates only where they escape",
+        needs: &[],
+        optional: true,
+        run: escape_analysis,
+    },
+    Phase {
         name: "dominated_tests",
         summary: "removes tests and guards that earlier ones have settled, and merges range checks",
         needs: &[],
@@ -74,6 +81,17 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| {
             c.inliner.finish(&c.graph, c.report);
             edit(c, |b, _| opt::assign_states(b.graph).map_err(fault_in("assign_states")))
+        },
+    },
+    Phase {
+        name: "eliminate_locks",
+        summary: "removes the locking of objects that are held already, or have just been released",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| {
+            // A debugger could see a lock that is not there.
+            let elides_nested = !c.lowering.keeps_dead_locals();
+            pass(c, |b, report| opt::eliminate_locks(b, elides_nested, report))
         },
     },
     Phase {
@@ -218,6 +236,25 @@ fn inline(c: &mut Compilation<'_>) -> Result<bool, Bailout> {
         c.graph.remove_unused();
     }
     edit(c, |_, _| Ok(())).map(|()| has_changed)
+}
+
+/// The values of fields can reveal receivers and decide branches, which may free more objects in turn.
+fn escape_analysis(c: &mut Compilation<'_>) -> Result<(), Bailout> {
+    let mut has_changed = false;
+    pass(c, |b, report| has_changed = opt::analyze_escapes(b, report))?;
+    if !has_changed {
+        return Ok(());
+    }
+    has_changed = c.inliner.has_run && inline(c)?;
+    if has_changed {
+        pass(c, |b, _| opt::forward_loads(b))?;
+    }
+    let splits = c.report.count("split");
+    pass(c, opt::split_merges)?;
+    if has_changed || c.report.count("split") > splits {
+        pass(c, |b, report| _ = opt::analyze_escapes(b, report))?;
+    }
+    Ok(())
 }
 
 fn fault_in(phase: &'static str) -> impl Fn(String) -> Bailout {

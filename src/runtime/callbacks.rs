@@ -63,6 +63,23 @@ pub trait Callbacks {
     fn make_box(&self, class: ClassId, kind: JavaKind, value: u64) -> Option<usize> {
         unreachable!("the host described {class:?} as a box but does not make boxes")
     }
+
+    /// A new, zeroed instance of `class`, or an array of `length` elements, to replace one that was optimized away.
+    /// `None` if memory is exhausted.
+    fn make_object(&self, class: ClassId, length: usize) -> Option<usize> {
+        unreachable!("the host allocates {class:?} in compiled code but not on deoptimization")
+    }
+
+    /// Gives such an object its elements, or the values of its [fields](crate::host::Classes::instance_fields). It must
+    /// not collect garbage or use the runtime.
+    fn fill_object(&self, object: usize, class: ClassId, values: &[Slot]) {
+        unreachable!("the host allocates {class:?} in compiled code but not on deoptimization")
+    }
+
+    /// Takes a lock that was optimized away, which no other thread holds. It must not collect garbage or use the runtime.
+    fn relock(&self, object: usize) {
+        unreachable!("the host locks objects in compiled code but not on deoptimization")
+    }
 }
 
 /// The interpreter frames that replace a compiled frame, which is already off the stack.
@@ -74,7 +91,7 @@ pub struct Deoptimized {
     pub pending: Option<Pending>,
     /// The trap that was taken, which the runtime has dealt with. `None` if the code was invalidated under the frame.
     pub trap: Option<Trap>,
-    /// Whether [`Callbacks::make_box`] failed. Such boxes are null here, so the frames must not run: the VM releases
+    /// Whether [`Callbacks::make_box`] or [`Callbacks::make_object`] failed. Such objects are null here, so the frames must not run: the VM releases
     /// their locks, drops them and throws an `OutOfMemoryError`.
     pub is_out_of_memory: bool,
 }

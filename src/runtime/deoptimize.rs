@@ -41,20 +41,29 @@ impl Activation<'_> {
             self.runtime.apply_trap(self.vm, &site.code, trap);
         }
         let mut objects = Vec::new();
-        for &VirtualObject::Box { class, kind, value } in &site.state().objects {
-            let made = self.vm.make_box(class, kind, self.value(slot, value, &objects).bits());
+        for object in &site.state().objects {
+            let made = match *object {
+                VirtualObject::Box { class, kind, value } => {
+                    self.vm.make_box(class, kind, self.value(slot, value, &objects).bits())
+                }
+                VirtualObject::Object { class, ref values } => self.vm.make_object(class, values.len()),
+            };
             objects.push(self.runtime.hold(made.unwrap_or(0)));
         }
         *reference = held.get();
 
-        let values = |values: &[Value]| values.iter().map(|&value| self.value(slot, value, &objects)).collect();
-        let frame = |frame: &DeoptFrame| Frame {
-            method: frame.method,
-            bci: frame.bci,
-            resume: frame.resume,
-            locals: values(&frame.locals),
-            stack: values(&frame.stack),
-            locks: values(&frame.locks),
+        let values =
+            |values: &[Value]| values.iter().map(|&value| self.value(slot, value, &objects)).collect::<Vec<_>>();
+        for (object, made) in site.state().objects.iter().zip(&objects).filter(|(_, made)| made.get() != 0) {
+            if let VirtualObject::Object { class, values: fields } = object {
+                self.vm.fill_object(made.get(), *class, &values(fields));
+            }
+        }
+        let frame = |frame: &DeoptFrame| {
+            let (&DeoptFrame { method, bci, resume, .. }, locks) = (frame, values(&frame.locks));
+            let elided = frame.elided_locks.iter().map(|&place| locks[place].bits() as usize);
+            elided.filter(|&object| object != 0).for_each(|object| self.vm.relock(object));
+            Frame { method, bci, resume, locals: values(&frame.locals), stack: values(&frame.stack), locks }
         };
         let is_out_of_memory = objects.iter().any(|object| object.get() == 0);
         Deoptimized { frames: site.state().frames.iter().map(frame).collect(), pending, trap, is_out_of_memory }

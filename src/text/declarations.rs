@@ -156,6 +156,12 @@ impl Classes for Declarations {
         self.fields[field.0 as usize].clone()
     }
 
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        let fields = (0..).map(FieldId).zip(&self.fields);
+        let own = fields.filter(|(_, info)| !info.is_static && self.is_subtype(class, info.holder));
+        Some(own.map(|(field, _)| field).collect())
+    }
+
     fn object(&self, object: ObjectId) -> ObjectInfo {
         self.objects[object.0 as usize].1
     }

@@ -85,6 +85,7 @@ impl<'a> Writer<'a> {
             locals: Vec::new(),
             stack: Vec::new(),
             locks: Vec::new(),
+            elided_locks: Vec::new(),
         };
         let mut frames = vec![DeoptFrame { locals: self.locals.clone(), ..frame((self.request.method, self.bci)) }];
         frames.extend(self.inlined.iter().copied().map(frame));

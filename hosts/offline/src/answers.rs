@@ -252,6 +252,21 @@ impl Classes for OfflineHost {
         }
     }
 
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        let mut fields = Vec::new();
+        for class in std::iter::successors(Some(class), |&class| self.classes.superclass(class)) {
+            let file = self.classes.class_file(class);
+            let finalizes =
+                file.methods.iter().any(|method| &*method.name == "finalize" && &*method.descriptor == "()V");
+            if &*file.name == "java/lang/ref/Reference" || finalizes && self.classes.superclass(class).is_some() {
+                return None;
+            }
+            let own = (0..file.fields.len()).filter(|&index| !file.fields[index].flags.is_static());
+            fields.extend(own.map(|index| self.field_id(Member { class, index })));
+        }
+        Some(fields)
+    }
+
     fn constant_field(&self, field: FieldId, _: Option<ObjectId>) -> Option<Constant> {
         let Member { class, index } = self.fields.get(field.0);
         let field = &self.classes.class_file(class).fields[index];

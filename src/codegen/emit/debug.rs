@@ -5,7 +5,7 @@ use crate::asm::{Assembled, Label};
 use crate::codegen::lir::{Lir, Literal};
 use crate::codegen::regalloc::Location;
 use crate::host::{Constant, DeoptFrame, DeoptState, RelocationTarget, Safepoint, SafepointKind, Value, VirtualObject};
-use crate::ir::{Graph, NodeId, Op};
+use crate::ir::{Flags, Graph, NodeId, Op};
 
 pub(super) struct DebugData<'a> {
     graph: &'a Graph,
@@ -78,21 +78,32 @@ impl<'a> DebugData<'a> {
                 _ => Value::Constant(graph.constant(graph.uncast(node)).unwrap_or(Constant::Null)),
             }
         };
-        let (mut objects, mut object_nodes) = (Vec::new(), Vec::new());
-        let mut values = |slots: &[NodeId]| -> Vec<Value> {
-            let value = |&node: &NodeId| match node.get().map(|node| graph.op(node)) {
-                None => Value::Dead,
-                Some(Op::VirtualBox { class, kind }) => {
-                    Value::Virtual(object_nodes.iter().position(|&known| known == node).unwrap_or_else(|| {
-                        objects.push(VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) });
-                        object_nodes.push(node);
-                        objects.len() - 1
-                    }) as u32)
-                }
-                Some(_) => plain(node),
+        let mut object_nodes = graph.parts_of(state.node);
+        object_nodes.retain(|node| matches!(graph.op(*node), Op::VirtualBox { .. } | Op::VirtualObject { .. }));
+        let value = |mut node: NodeId| {
+            if node.get().is_some_and(|node| graph.op(node) == Op::ElidedLock) {
+                node = graph.input(node, 0);
+            }
+            let is_it = |&other: &NodeId| match (graph.op(node), graph.op(other)) {
+                (Op::SameVirtual(id), Op::VirtualObject { id: own, .. }) => id == own,
+                _ => node == other,
             };
-            slots.iter().map(value).collect()
+            match node.get().map(|node| graph.op(node).is(Flags::VIRTUAL)) {
+                None => Value::Dead,
+                Some(true) => {
+                    Value::Virtual(object_nodes.iter().position(is_it).expect("an object of the state") as u32)
+                }
+                Some(false) => plain(node),
+            }
         };
+        let values = |slots: &[NodeId]| -> Vec<Value> { slots.iter().map(|&node| value(node)).collect() };
+        let object = |&node: &NodeId| match graph.op(node) {
+            Op::VirtualBox { class, kind } => VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) },
+            Op::VirtualObject { class, .. } => VirtualObject::Object { class, values: values(graph.inputs(node)) },
+            op => unreachable!("{op:?} is no object"),
+        };
+        let objects = object_nodes.iter().map(object).collect();
+        let is_elided = |lock: NodeId| matches!(graph.op(lock), Op::ElidedLock | Op::VirtualObject { .. });
         let views = std::iter::successors(Some(graph.state(state.node)), |view| {
             view.caller.get().map(|caller| graph.state(caller))
         });
@@ -104,6 +115,7 @@ impl<'a> DebugData<'a> {
                 locals: values(view.locals),
                 stack: values(view.stack),
                 locks: values(view.locks),
+                elided_locks: (0..view.locks.len()).filter(|&place| is_elided(view.locks[place])).collect(),
             })
             .collect();
         frames.reverse();

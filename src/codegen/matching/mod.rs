@@ -272,13 +272,11 @@ impl Matcher<'_> {
             return state;
         }
         let graph = self.graph;
-        let (mut values, mut pending) = (Vec::new(), SmallVec::<[NodeId; 4]>::from_slice(&[node]));
-        while let Some(part) = pending.pop() {
+        let mut values = Vec::new();
+        for part in graph.parts_of(node) {
             for input in graph.inputs(part).iter().filter_map(|input| input.get()) {
                 let op = graph.op(input);
-                if op.is(Flags::VIRTUAL) {
-                    pending.push(input);
-                } else if !op.is_constant() {
+                if !op.is(Flags::VIRTUAL) && !op.is_constant() {
                     let value = self.value(self.undecoded(input));
                     values.extend((!self.lir.is_literal(value)).then_some(value));
                     self.lir.state_value_of[input.index()] = Some(value);

@@ -80,14 +80,15 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
             let length = bounds.map_or(RefType::ANY.length, |int| (int.low().max(0) as i32, int.high().max(0) as i32));
             Type::Ref(RefType { length, ..RefType::exactly(class) })
         }
-        Op::NewMultiArray(class) | Op::MirrorOf(class) | Op::VirtualBox { class, .. } => {
-            Type::Ref(RefType::exactly(class))
-        }
+        Op::NewMultiArray(class)
+        | Op::MirrorOf(class)
+        | Op::VirtualBox { class, .. }
+        | Op::VirtualObject { class, .. } => Type::Ref(RefType::exactly(class)),
         Op::NewException(exception) => {
             Type::Ref(world.exception_class(exception).map_or(RefType::NON_NULL, RefType::exactly))
         }
-        Op::ObjectAt | Op::Thrown => Type::Ref(RefType::NON_NULL),
-        Op::Call(call) => returned(&graph[call], world),
+        Op::ObjectAt | Op::Thrown | Op::SameVirtual(_) | Op::ElidedLock => Type::Ref(RefType::NON_NULL),
+        Op::Call(call) | Op::Box(call) => returned(&graph[call], world),
         Op::Returned => graph.call_site(inputs[0]).map_or(Type::Void, |site| returned(site, world)),
         Op::CallHelper(helper) | Op::PureCall(helper) => of_result(graph[helper].result),
         Op::Sequence(sequence) | Op::PureSequence(sequence) => of_result(graph[sequence].result()),

@@ -17,13 +17,14 @@ struct Boxing {
 
 impl Boxing {
     fn of(b: &Builder<'_>, call: NodeId) -> Self {
-        let site = b.graph.call_site(call).expect("a boxing call");
+        let (Op::Call(site) | Op::Box(site)) = b.graph.op(call) else { unreachable!("{call:?} makes no box") };
+        let site = &b.graph[site];
         let method = b.world.method(site.target);
         Self {
             info: site.boxing.expect("a boxing call"),
             class: method.holder,
             kind: method.signature.parameters[0],
-            value: b.graph.input(call, slot::ARGUMENTS),
+            value: *b.graph.inputs(call).last().expect("a value to box"),
         }
     }
 }
@@ -54,7 +55,9 @@ pub(super) fn expand(b: &mut Builder<'_>, call: NodeId, lowering: &dyn Lowering)
         return Err(Bailout::Unsupported("boxes whose value is static"));
     };
     let allocate = |b: &mut Builder<'_>| {
-        b.state = b.graph.state_before_call(call);
+        if b.graph.is_boxing_method(call) {
+            b.state = b.graph.state_before_call(call);
+        }
         let object = b.append(Op::Allocate(class), &[b.state, NodeId::NONE]);
         // Loads of other boxes already float past here, so this store stays out of their alias class.
         b.store(Access::raw(kind, offset), object, None, value);

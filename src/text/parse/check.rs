@@ -41,6 +41,21 @@ pub(super) fn node(graph: &Graph, world: &World<'_>, node: NodeId) -> Result<(),
             let has_target = kind(slot::CALL_TARGET).is_none_or(|kind| kind == Kind::Long);
             (boxes_its_value && has_receiver && has_target, "the arguments do not fit the method")
         }
+        Op::Box(call) => {
+            let takes_its_value = kinds_from(2).eq(world.method(graph[call].target).argument_kinds().map(Kind::of));
+            let has_cache = graph[call].boxing.is_some_and(|info| info.cache != crate::host::BoxCache::Unknown);
+            (takes_its_value && has_cache, "this is no boxing of such a value with a known cache")
+        }
+        Op::SameVirtual(id) => {
+            let is_named = |other: NodeId| matches!(graph.op(other), Op::VirtualObject { id: own, .. } if own == id);
+            let mut holders = vec![node];
+            let mut seen = rustc_hash::FxHashSet::default();
+            while let Some(holder) = holders.pop().filter(|&holder| !is_named(holder)) {
+                let users = graph.users(holder).filter(|&user| graph.op(user).is(crate::ir::Flags::VIRTUAL));
+                holders.extend(users.filter(|&user| seen.insert(user)));
+            }
+            (seen.into_iter().any(is_named), "no object with this id holds it")
+        }
         Op::CallHelper(helper) => (graph[helper].effect != HelperEffect::Pure, "a pure helper takes a `PureCall`"),
         Op::PureCall(helper) => (graph[helper].effect == HelperEffect::Pure, "the helper is not pure"),
         Op::Allocate(class) => {

@@ -164,6 +164,10 @@ impl Methods for Stated<'_> {
 }
 
 impl Classes for Stated<'_> {
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        self.world.instance_fields(class).as_deref().cloned()
+    }
+
     passed_on! {
         class(class: ClassId) -> ClassInfo;
         pool_class(method: MethodId, index: u16) -> Option<ClassId>;

@@ -241,6 +241,32 @@ impl Callbacks for Vm<'_> {
         self.objects[object.0 as usize]
     }
 
+    fn make_object(&self, class: ClassId, length: usize) -> Option<usize> {
+        self.allocate(class, length as u32)
+    }
+
+    fn fill_object(&self, object: usize, class: ClassId, values: &[Slot]) {
+        let element = self.declarations.class(class).shape.element_kind();
+        let fields = self.declarations.instance_fields(class).unwrap_or_default();
+        for (place, value) in values.iter().enumerate() {
+            let (kind, offset) = match (element, fields.get(place)) {
+                (Some(kind), _) => (kind, element_offset(place as u32, self.layout.element_bytes(kind))),
+                (_, Some(&field)) => (self.declarations.field(field).kind, Model::field_offset(field) as usize),
+                _ => return,
+            };
+            match *value {
+                Slot::Reference(other) => {
+                    self.heap.write_reference(object + offset, self.layout.element_bytes(kind), other)
+                }
+                _ => self.heap.write(object + offset, self.layout.element_bytes(kind), value.bits()),
+            }
+        }
+    }
+
+    fn relock(&self, _: usize) {
+        self.locks_held.update(|count| count + 1);
+    }
+
     fn make_box(&self, class: ClassId, kind: JavaKind, value: u64) -> Option<usize> {
         let &(.., boxing) = self.boxes.iter().find(|&&(boxed, ..)| boxed == class)?;
         let number = if kind == JavaKind::Long { value as i64 } else { (value as i32).into() };

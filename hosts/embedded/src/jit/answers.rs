@@ -32,6 +32,12 @@ pub struct Constants {
     indexed_after: Cell<u64>,
 }
 
+/// The class's own first, then the inherited ones.
+pub(super) fn instance_fields(class: crate::classes::ClassRef) -> impl Iterator<Item = crate::classes::FieldRef> {
+    let declared = std::iter::successors(Some(class), |class| class.superclass).flat_map(|class| class.get().fields());
+    declared.copied().filter(|field| !field.declaration().flags.is_static())
+}
+
 impl Vm {
     pub fn class_by_id(&self, class: ClassId) -> ClassRef {
         self.classes.all.borrow()[class.0 as usize]
@@ -264,6 +270,10 @@ impl host::Classes for Vm {
             is_static: declaration.flags.is_static(),
             is_volatile: declaration.flags.is_volatile(),
         }
+    }
+
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        Some(instance_fields(self.class_by_id(class)).map(|field| FieldId(field.id)).collect())
     }
 
     fn constant_field(&self, field: FieldId, object: Option<ObjectId>) -> Option<Constant> {

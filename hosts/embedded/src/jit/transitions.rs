@@ -6,11 +6,11 @@ use seaway::host::{Action, ClassId, JavaKind, MethodId, ObjectId, Request, Resum
 use seaway::runtime::tools::MethodSource;
 use seaway::runtime::{self, Callbacks, Deoptimized, Ended, Outcome, Pending};
 
-use super::answers::{BOX_CACHE, lowest_cached};
+use super::answers::{BOX_CACHE, instance_fields, lowest_cached};
 use crate::EventKind;
 use crate::classes::MethodRef;
 use crate::exceptions::{Abrupt, Completion, JavaError};
-use crate::heap::{Object, address_of};
+use crate::heap::{ELEMENTS_OFFSET, Object, address_of};
 use crate::interpreter::{Cursor, Frame, Slot};
 use crate::objects::{bits_of, reference_in};
 use crate::vm::Vm;
@@ -188,6 +188,29 @@ impl Callbacks for Vm {
 
     fn class_word(&self, class: ClassId) -> u32 {
         self.class_by_id(class).word()
+    }
+
+    fn make_object(&self, class: ClassId, length: usize) -> Option<usize> {
+        let class = self.class_by_id(class);
+        let made =
+            if class.component().is_some() { self.new_array(&class, length as i32) } else { self.new_instance(&class) };
+        made.ok().map(Object::address)
+    }
+
+    fn fill_object(&self, object: usize, class: ClassId, values: &[runtime::Slot]) {
+        let (object, class) = (Object::at(object).expect("a new object"), self.class_by_id(class));
+        match class.component().map(|element| element.kind()) {
+            Some(kind) => values.iter().enumerate().for_each(|(index, value)| {
+                self.set(object, ELEMENTS_OFFSET + index * self.size_of_kind(kind), kind, value.bits());
+            }),
+            None => instance_fields(class).zip(values).for_each(|(field, value)| {
+                self.set(object, field.place, field.kind, value.bits());
+            }),
+        }
+    }
+
+    fn relock(&self, object: usize) {
+        Object::at(object).into_iter().for_each(Object::lock);
     }
 
     fn make_box(&self, class: ClassId, kind: JavaKind, value: u64) -> Option<usize> {

@@ -128,6 +128,17 @@ impl Classes for Session {
         }
     }
 
+    /// Deoptimization takes them superclass first, as declared, and with those that the VM injects.
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        let class = self.class_of_id(class);
+        let lineage: Vec<_> = std::iter::successors(Some(class), |class| class.superclass()).collect();
+        let is_special = class.has_flag(self.config.has_finalizer)
+            || class.instance_size().is_none()
+            || lineage.iter().any(|class| class.name() == "java/lang/ref/Reference");
+        let declared = lineage.iter().rev().skip(1).flat_map(|class| class.declared_fields());
+        (!is_special).then(|| declared.filter(|field| !field.is(STATIC)).map(|field| self.field_id(field)).collect())
+    }
+
     fn constant_field(&self, field: FieldId, object: Option<ObjectId>) -> Option<Constant> {
         self.fold_field(&self.fields.get(field.0), object)
     }

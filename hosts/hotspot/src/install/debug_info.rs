@@ -33,11 +33,12 @@ pub fn write_debug_info<'s>(
     }
 
     stream.count(state.objects.len());
-    state
-        .objects
-        .iter()
-        .for_each(|VirtualObject::Box { class, .. }| _ = stream.u64(session.class_of_id(*class).address()).u8(1));
-    state.objects.iter().for_each(|VirtualObject::Box { value, .. }| write_slots(stream, session, &[*value]));
+    for object in &state.objects {
+        stream
+            .u64(session.class_of_id(object.class()).address())
+            .u8(matches!(object, VirtualObject::Box { .. }).into());
+    }
+    state.objects.iter().for_each(|object| write_slots(stream, session, object.values()));
 
     stream.count(state.frames.len());
     let mut lock_slots = (code.frame.lock_slots..).step_by(super::LOCK_SLOT_BYTES as usize);
@@ -56,8 +57,8 @@ pub fn write_debug_info<'s>(
             .for_each(|slots| write_slots(stream, session, slots));
         if !frame.locks.is_empty() {
             stream.count(frame.locks.len());
-            for (&owner, slot) in frame.locks.iter().zip(&mut lock_slots) {
-                write_value(stream.u8(0), session, owner);
+            for ((place, &owner), slot) in frame.locks.iter().enumerate().zip(&mut lock_slots) {
+                write_value(stream.u8(frame.elided_locks.contains(&place).into()), session, owner);
                 write_value(stream, session, Value::Stored(Place::Stack(slot), Kind::Ref));
             }
         }

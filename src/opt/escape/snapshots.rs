@@ -1,0 +1,49 @@
+//! States that describe virtual objects. Each holder of a state gets the fields as they are at its own place.
+
+use smallvec::SmallVec;
+
+use super::Walk;
+use crate::ir::{Flags, NodeId, Op};
+
+impl Walk<'_, '_> {
+    /// `state` as it is on this path.
+    pub(super) fn snapshot(&mut self, state: NodeId) -> NodeId {
+        let mut has_cycle = false;
+        let snapshot = self.describe(state, &mut Vec::new(), &mut has_cycle);
+        // A part of a cycle means nothing without the rest.
+        if has_cycle {
+            self.snapshots.clear();
+        }
+        snapshot
+    }
+
+    /// Recursion is bounded by the depth of inlining and the number of objects.
+    fn describe(&mut self, value: NodeId, open: &mut Vec<NodeId>, has_cycle: &mut bool) -> NodeId {
+        let value = self.resolve(value);
+        let object = self.path.virtual_object(value).cloned();
+        if object.is_none() && value.get().is_none_or(|value| !self.b.graph.op(value).is(Flags::VIRTUAL)) {
+            return value;
+        } else if let Some(&known) = self.snapshots.get(&value) {
+            return known;
+        }
+        let id = value.index() as u32;
+        if open.contains(&value) {
+            *has_cycle = true;
+            return self.b.pure(Op::SameVirtual(id), &[]);
+        }
+        let mut parts: SmallVec<[_; 24]> = object.as_ref().map_or(self.b.graph.inputs(value), |own| &own.fields).into();
+        open.push(value);
+        parts.iter_mut().for_each(|part| *part = self.describe(*part, open, has_cycle));
+        open.pop();
+        let description = match object.map(|_| &self.tracked[&value].layout) {
+            Some(layout) if layout.boxing.is_some() => {
+                self.b.pure(Op::VirtualBox { class: layout.class, kind: layout.cells[0].kind }, &parts)
+            }
+            Some(layout) => self.b.pure(Op::VirtualObject { class: layout.class, id }, &parts),
+            None if *parts == *self.b.graph.inputs(value) => value,
+            None => self.b.graph.clone_with(value, &parts),
+        };
+        self.snapshots.insert(value, description);
+        description
+    }
+}
