@@ -1,5 +1,8 @@
 //! The order of blocks in the code: the hottest edges fall through, loops test at the bottom, cold blocks go last.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::lir::{Form, Lir};
 use super::regalloc::{Allocation, Step};
 use crate::analysis::{BlockId, Cfg};
@@ -8,9 +11,14 @@ use crate::analysis::{BlockId, Cfg};
 const COLD_SHARE: f64 = 0.002;
 /// A loop is aligned if its top runs at least this often for each call of the method.
 const HOT_LOOP_FREQUENCY: f64 = 4.0;
+/// The way back to a jump table is copied if it has at most so many steps, into cases with this share of its runs.
+const MAX_DISPATCH_STEPS: usize = 24;
+const HOT_CASE_SHARE: f64 = 0.005;
 
 pub(super) struct Layout {
     pub order: Vec<BlockId>,
+    /// By block: the blocks that are written again after it, in the place of a jump to the first.
+    pub copies: FxHashMap<BlockId, SmallVec<[BlockId; 4]>>,
     /// By block: where a jump to it really goes, past blocks that only jump.
     pub targets: Vec<BlockId>,
     /// By block: whether a hot jump goes back to it.
@@ -84,6 +92,41 @@ impl Layout {
                     && frequency >= 0.5 * cfg[target].frequency;
             }
         }
-        Self { order, targets, is_loop_top }
+        let mut layout = Self { order, copies: FxHashMap::default(), targets, is_loop_top };
+        layout.copy_dispatch(cfg, lir, allocation);
+        layout
+    }
+
+    /// Gives each hot case of a switch in a loop its own jump through the table, which is then predicted on its own.
+    fn copy_dispatch(&mut self, cfg: &Cfg, lir: &Lir, allocation: &Allocation) {
+        let last_form = |block: BlockId| lir.insts[lir.block(block).insts.end - 1].form;
+        let is_switch = |block: &BlockId| matches!(last_form(*block), Form::Switch(_));
+        let mut dispatches = FxHashMap::default();
+        for block in cfg.blocks().filter(|block| is_switch(block) && cfg[*block].frequency >= HOT_LOOP_FREQUENCY) {
+            dispatches.entry(cfg[block].loop_header).or_insert(block);
+        }
+        for (index, &case) in
+            self.order.iter().enumerate().filter(|&(_, &block)| matches!(last_form(block), Form::Jump))
+        {
+            let Some(&switch) = dispatches.get(&cfg[case].loop_header) else { continue };
+            let onwards = |&block: &BlockId| {
+                let next = match (last_form(block), &cfg[block].successors[..]) {
+                    (Form::Jump, &[only]) => only,
+                    (Form::Branch(_), ways) => *ways.iter().find(|&&way| cfg.dominates(way, switch))?,
+                    _ => return None,
+                };
+                Some(self.targets[next.index()])
+            };
+            let mut steps = 0;
+            let fits = |&block: &BlockId| {
+                steps += allocation.steps(block).len();
+                steps <= MAX_DISPATCH_STEPS
+            };
+            let way: SmallVec<_> = std::iter::successors(onwards(&case), onwards).take_while(fits).collect();
+            let is_hot = cfg[case].frequency >= HOT_CASE_SHARE * cfg[switch].frequency;
+            if is_hot && way.last() == Some(&switch) && !self.order[index + 1..].starts_with(&way) {
+                self.copies.insert(case, way);
+            }
+        }
     }
 }

@@ -133,12 +133,19 @@ impl<'a> Emitter<'a> {
     fn emit_blocks(&mut self, allocation: &'a Allocation) {
         let (lir, layout) = (self.lir, self.layout);
         self.attribute(NodeId::START, NodeId::START, |this| this.sequences.prologue(&mut this.asm, &this.context));
-        for (index, &block) in layout.order.iter().enumerate() {
-            (self.block, self.following) = (block, layout.order.get(index + 1).copied());
-            if layout.is_loop_top[block.index()] {
-                self.asm.align(LOOP_ALIGNMENT, 0);
+        let with_copies = |&block: &BlockId| {
+            let copies = layout.copies.get(&block).into_iter().flatten().map(|&copy| (copy, false));
+            std::iter::once((block, true)).chain(copies)
+        };
+        let mut blocks = layout.order.iter().flat_map(with_copies).peekable();
+        while let Some((block, is_original)) = blocks.next() {
+            (self.block, self.following) = (block, blocks.peek().map(|&(next, _)| next));
+            if is_original {
+                if layout.is_loop_top[block.index()] {
+                    self.asm.align(LOOP_ALIGNMENT, 0);
+                }
+                self.asm.bind(self.labels[block.index()]);
             }
-            self.asm.bind(self.labels[block.index()]);
             // Moves count as part of the instruction that they prepare.
             for steps in allocation.steps(block).split_inclusive(|step| matches!(step, Step::Inst(_))) {
                 let node =

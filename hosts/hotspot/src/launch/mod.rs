@@ -41,8 +41,10 @@ const UNSUPPORTED_SWITCHES: [(&str, bool); 10] = [
 const REQUIRED_NUMBERS: [(&str, u64); 3] =
     [("LockingMode", 2), ("ObjectAlignmentInBytes", 8), ("DiagnoseSyncOnValueBasedClasses", 0)];
 
-/// What these are under C2. With JVMCI's defaults, profiled code is slower and an AOT cache is rejected.
-const PROFILE_NUMBERS: [(&str, u64); 2] = [("TypeProfileWidth", 2), ("TypeProfileLevel", 111)];
+/// How many receivers a call site profiles. An AOT cache is rejected unless that is as under C2.
+const PROFILE_WIDTH: u64 = 6;
+const STOCK_PROFILE_WIDTH: u64 = 2;
+const STOCK_PROFILE_LEVEL: u64 = 111;
 
 /// The flags to put before the `arguments` of `java`, whose environment will be that of this process. There are none if
 /// the VM will only interpret.
@@ -53,17 +55,17 @@ pub fn flags_for(arguments: &[OsString]) -> Result<Vec<OsString>, Unsupported> {
     }
     match unsupported_option(&all) {
         Some(option) => Err(Unsupported::Option(option)),
-        None => flags_after(&before),
+        None => flags_after(&before, if all.uses_aot_cache() { STOCK_PROFILE_WIDTH } else { PROFILE_WIDTH }),
     }
 }
 
 /// The flags that make any `java` of release 25 load this executable. They hold until it is moved.
 pub fn flags() -> Result<Vec<OsString>, Unsupported> {
-    flags_after(&VmOptions::default())
+    flags_after(&VmOptions::default(), STOCK_PROFILE_WIDTH)
 }
 
 /// The flags, such that they undo none of the options that the VM reads `before` them.
-fn flags_after(before: &VmOptions) -> Result<Vec<OsString>, Unsupported> {
+fn flags_after(before: &VmOptions, profile_width: u64) -> Result<Vec<OsString>, Unsupported> {
     let mut library = OsString::from("-XX:JVMCILibPath=");
     library.push(link::folder()?);
     // Spelling out +EnableJVMCI, which is implied, would turn off the archived module graph and slow the start.
@@ -75,7 +77,8 @@ fn flags_after(before: &VmOptions) -> Result<Vec<OsString>, Unsupported> {
     if before.switch("UnlockExperimentalVMOptions") != Some(true) {
         flags.push("-XX:-UnlockExperimentalVMOptions".into());
     }
-    let unset = PROFILE_NUMBERS.iter().filter(|(name, _)| before.number(name).is_none());
+    let numbers = [("TypeProfileWidth", profile_width), ("TypeProfileLevel", STOCK_PROFILE_LEVEL)];
+    let unset = numbers.iter().filter(|(name, _)| before.number(name).is_none());
     flags.extend(unset.map(|(name, value)| format!("-XX:{name}={value}").into()));
     Ok(flags)
 }

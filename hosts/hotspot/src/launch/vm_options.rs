@@ -81,6 +81,11 @@ impl VmOptions {
             || self.switch("UseCompiler") == Some(false)
     }
 
+    /// Whether an AOT cache is made or read.
+    pub fn uses_aot_cache(&self) -> bool {
+        self.0.iter().any(|option| option.starts_with("-XX:AOT"))
+    }
+
     pub fn has_debugger(&self) -> bool {
         self.0.iter().filter_map(|option| option.split('=').next()).any(|agent| match agent.split_once(':') {
             Some(("-agentlib", library)) => library == "jdwp",
