@@ -15,6 +15,7 @@ mod select;
 mod split;
 mod states;
 mod stress;
+mod zeroing;
 
 pub use accesses::lower_accesses;
 pub use barriers::expand_barriers;
@@ -30,3 +31,4 @@ pub use select::select_values;
 pub use split::split_merges;
 pub use states::assign_states;
 pub use stress::add_failing_guards;
+pub use zeroing::remove_needless_zeroing;

@@ -87,6 +87,11 @@ impl Path<'_, '_> {
         let input = |node: NodeId| self.type_of(node, depth - 1);
         let found = match op {
             Op::Phi(_) if graph.input(node, 0) == self.merge => Some(*graph.ty(graph.input(node, self.path))),
+            Op::Load(access) if depth > 0 => {
+                let base = graph.input(node, slot::BASE).get().map(input);
+                let constant = self.b.constant_in(access, base.as_ref(), graph.input(node, slot::INDEX));
+                constant.map(|constant| Type::of_constant(constant, world))
+            }
             _ if depth == 0 || !op.is(Flags::PURE) => None,
             Op::Cast => Some(input(graph.input(node, 1))),
             Op::Cmp(_) | Op::SubTypeCheck => {

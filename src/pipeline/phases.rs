@@ -154,13 +154,14 @@ pub(super) const STANDARD: &[Phase] = &[
     },
     Phase {
         name: "expand_barriers",
-        summary: "adds the collector's barriers where they are needed",
+        summary: "adds the collector's barriers where they are needed, and drops the clearing that is not",
         needs: &["lower_accesses"],
         optional: false,
         run: |c| {
             let lowering = c.lowering;
             edit(c, |b, report| {
                 opt::expand_barriers(b, lowering, report);
+                opt::remove_needless_zeroing(b.graph, report);
                 Ok(())
             })
         },

@@ -1,5 +1,7 @@
 //! Tests of the `seaway` command, as a user runs it. They need a JDK 25.
 
+#[cfg(serves_hotspot)]
+mod allocations;
 mod bad_input;
 mod cases;
 mod compile;

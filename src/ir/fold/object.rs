@@ -1,6 +1,6 @@
 //! Rules for objects, classes and loads.
 
-use crate::host::{JavaKind, ObjectId, Shape};
+use crate::host::{Constant, JavaKind, ObjectId, Shape};
 use crate::ir::{Access, Builder, Cond, Location, NodeId, Op, Type, infer, slot};
 
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
@@ -39,10 +39,16 @@ fn subtype_check(b: &mut Builder<'_>, class: NodeId, target: NodeId) -> Option<N
 impl Builder<'_> {
     /// What a load gives, if the host says that this field or element can never change.
     pub(crate) fn constant_at(&mut self, access: Access, base: NodeId, index: NodeId) -> Option<NodeId> {
-        let object = || self.graph.ty(base).as_reference()?.constant;
-        let constant = match access.location {
+        let constant = self.constant_in(access, base.get().map(|base| self.graph.ty(base)), index)?;
+        Some(self.constant(constant))
+    }
+
+    /// The same for a base of this type.
+    pub(crate) fn constant_in(&self, access: Access, base: Option<&Type>, index: NodeId) -> Option<Constant> {
+        let object = || base?.as_reference()?.constant;
+        match access.location {
             _ if access.layout.is_some() => None,
-            Location::Field(field) if base == NodeId::NONE => self.world.constant_field(field, None),
+            Location::Field(field) if base.is_none() => self.world.constant_field(field, None),
             Location::Field(field) => {
                 // On a path that never runs, the object may lack the field.
                 let has_field = |&object: &ObjectId| {
@@ -58,8 +64,7 @@ impl Builder<'_> {
                 self.world.constant_element(object().filter(is_of_kind)?, self.graph.integer(index)? as i32)
             }
             _ => None,
-        };
-        Some(self.constant(constant?))
+        }
     }
 }
 

@@ -87,6 +87,8 @@ impl Session {
         is_hidden
             || is_record(holder)
             || name.rsplit_once('/').is_some_and(|(package, _)| TRUSTED_PACKAGES.contains(&package))
+            // These are value-based, and their package is not open to reflection.
+            || name.starts_with("java/util/Optional")
             || name.starts_with("java/util/concurrent/atomic/Atomic") && name.contains("FieldUpdater$")
     }
 }
