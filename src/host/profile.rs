@@ -57,13 +57,17 @@ pub enum Reason {
     OutOfMemory,
     /// An index was out of bounds that a later access of the same block would have used.
     MergedRangeChecks,
+    /// A check failed that was moved out of a loop because it is the same in every round.
+    LoopInvariant,
+    /// A loop's counter could have wrapped, or taken an index out of bounds.
+    LoopRange,
     /// Nothing was wrong: the code was compiled under stress.
     Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 20] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -81,6 +85,8 @@ impl Reason {
         Self::UnbalancedLock,
         Self::OutOfMemory,
         Self::MergedRangeChecks,
+        Self::LoopInvariant,
+        Self::LoopRange,
         Self::Stress,
     ];
 
@@ -104,6 +110,8 @@ impl Reason {
             Self::UnbalancedLock => "unbalanced_lock",
             Self::OutOfMemory => "out_of_memory",
             Self::MergedRangeChecks => "merged_range_checks",
+            Self::LoopInvariant => "loop_invariant",
+            Self::LoopRange => "loop_range",
             Self::Stress => "stress",
         }
     }

@@ -86,7 +86,7 @@ impl Parser<'_, '_> {
             if tries_profile { self.likely_classes(receiver) } else { Default::default() };
         let predicted = predicted_classes(self.b.graph, receiver);
         // A profile is shared by all callers, so the graph knows better. One that has seen a single class agrees.
-        if !predicted.is_empty() && !(is_complete && likely.len() == 1) {
+        if !(predicted.is_empty() || is_complete && likely.len() == 1) {
             let seen =
                 |class: ClassId| likely.iter().find(|&&(other, _)| other == class).map_or(0.0, |&(_, share)| share);
             let total: f64 = predicted.iter().map(|&class| seen(class) + 0.1).sum();

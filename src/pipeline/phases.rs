@@ -116,8 +116,15 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| pass(c, |b, _| opt::float_loads(b.graph)),
     },
     Phase {
+        name: "predicate_loops",
+        summary: "checks before a loop what every round would: invariant conditions, and the ends of its indices",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| pass(c, opt::predicate_loops),
+    },
+    Phase {
         name: "place_polls",
-        summary: "puts a poll in each loop that has a path without a guaranteed safepoint",
+        summary: "puts a poll in each loop that could run long without one, or between the strips of a counted loop",
         needs: &[],
         optional: false,
         run: |c| edit(c, |b, report| opt::place_polls(b, report).map_err(fault_in("place_polls"))),

@@ -4,6 +4,7 @@ mod facts;
 mod ranges;
 
 use crate::analysis::Cfg;
+use crate::host::World;
 use crate::ir::{Builder, Cond, Graph, NodeId, Op, RefType, Role, Type, Use, slot};
 use crate::report::Report;
 use facts::Facts;
@@ -73,7 +74,7 @@ pub fn remove_dominated_tests(b: &mut Builder<'_>, report: &mut Report) {
             }
         }
         if let Some((proof, _)) = repeated.filter(|&(_, outcome)| outcome == truth) {
-            b.graph.redirect_uses(node, proof, |graph, edge| depends_only_on(graph, world, edge, test, truth));
+            move_dependents(b.graph, world, node, proof, condition, truth);
         }
     }
     for (tester, place, outcome) in settled {
@@ -83,9 +84,27 @@ pub fn remove_dominated_tests(b: &mut Builder<'_>, report: &mut Report) {
     ranges::merge_range_checks(b, &cfg, report);
 }
 
+/// Whether two nodes are one value, whatever casts they see it through.
+pub(super) fn is_same_term(graph: &Graph, a: NodeId, b: NodeId) -> bool {
+    Term::of(graph, a) == Term::of(graph, b)
+}
+
+/// Pins at `proof` what is pinned at `node` and needs only that `condition` has `truth`.
+pub(super) fn move_dependents(
+    graph: &mut Graph,
+    world: &World<'_>,
+    node: NodeId,
+    proof: NodeId,
+    condition: NodeId,
+    truth: bool,
+) {
+    let test = Test::of(graph, condition);
+    graph.redirect_uses(node, proof, |graph, edge| depends_only_on(graph, world, edge, test, truth));
+}
+
 /// Whether a pinned node is safe wherever `test` has `truth`. A node may be pinned to a test only because something
 /// else once stood there, so the edge alone does not say that.
-fn depends_only_on(graph: &Graph, world: &crate::host::World<'_>, edge: Use, test: Test, truth: bool) -> bool {
+fn depends_only_on(graph: &Graph, world: &World<'_>, edge: Use, test: Test, truth: bool) -> bool {
     if graph.role(edge) != Role::Pin {
         return false;
     }

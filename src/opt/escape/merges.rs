@@ -70,7 +70,8 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        self.path = Path { objects, control: head, holder: shared(paths.iter().map(|path| path.holder)).flatten() };
+        let holder = shared(paths.iter().map(|path| path.holder)).flatten();
+        self.path = Path { objects, control: head, holder, is_raw: paths.iter().any(|path| path.is_raw) };
     }
 
     fn resolved(&self, paths: &[Path], tuple: &[NodeId]) -> Tuple {

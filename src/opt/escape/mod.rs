@@ -66,6 +66,8 @@ struct Path {
     control: NodeId,
     /// The node whose state such an allocation would take, if there is a valid one.
     holder: Option<NodeId>,
+    /// Whether this may be within a host's code, which holds addresses and must not meet a safepoint.
+    is_raw: bool,
 }
 
 /// Replaces objects by their fields wherever they have not escaped, and says whether any allocation went or moved.
@@ -86,7 +88,7 @@ pub fn analyze_escapes(b: &mut Builder<'_>, report: &mut Report) -> bool {
             lessons: &mut lessons,
             tracked: FxHashMap::default(),
             block: BlockId::ENTRY,
-            path: Path { objects: Objects::default(), control: NodeId::START, holder: None },
+            path: Path { objects: Objects::default(), control: NodeId::START, holder: None, is_raw: false },
             loops: Vec::new(),
             snapshots: FxHashMap::default(),
             needless: Vec::new(),

@@ -174,7 +174,7 @@ impl Walk<'_, '_> {
         tracked.escapes.push(escape);
         if object.locks > 0 {
             self.lessons.insert((name, Lesson::RealWhenLocked));
-        } else if self.path.holder.is_none() || tracked.escapes.len() > MAX_ESCAPES {
+        } else if self.path.holder.is_none() || self.path.is_raw || tracked.escapes.len() > MAX_ESCAPES {
             self.lessons.insert((name, Lesson::Never));
         }
         let Layout { class, is_array, boxing, .. } = tracked.layout;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Lesson, Walk};
 use crate::host::{JavaKind, Kind};
-use crate::ir::{Access, Cond, Flags, NodeId, Op, Role, Use, slot};
+use crate::ir::{Access, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
 
 impl Walk<'_, '_> {
     pub(super) fn step(&mut self, node: NodeId) {
@@ -41,7 +41,13 @@ impl Walk<'_, '_> {
 
     fn note_state(&mut self, node: NodeId) {
         let (graph, op) = (&*self.b.graph, self.b.graph.op(node));
+        self.path.is_raw |= match op {
+            Op::Load(access) | Op::Store(access) => access.location == Location::Raw,
+            _ => matches!(op, Op::AddressOf | Op::ObjectAt | Op::Fresh | Op::Sequence(_) | Op::CallHelper(_)),
+        };
         if graph.leaves_state(node) {
+            // A state is always between two bytecodes.
+            self.path.is_raw = false;
             self.path.holder = (graph.state_of(node).is_some() || op.state_slot().is_none()).then_some(node);
         }
         if let Some((slot, state)) = op.state_slot().zip(graph.state_of(node)).filter(|_| !self.path.objects.is_empty())

@@ -4,8 +4,8 @@ use crate::analysis::{Cfg, Forest};
 use crate::ir::{Builder, Op};
 use crate::report::{Report, Site};
 
-/// Puts a poll at the header of each loop that has a path round it without a guaranteed safepoint. Fails on such a
-/// loop that has no state.
+/// Puts a poll at the header of each loop that has a path round it without a guaranteed safepoint, unless its
+/// rounds can be bounded. Fails on such a loop that has no state.
 pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), String> {
     if !b.graph.nodes().any(|node| b.graph.op(node) == Op::Loop) {
         return Ok(());
@@ -28,6 +28,10 @@ pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), Strin
         b.graph.position = b.graph.position_of(node);
         if always_polls && b.graph.spend_fuel("no poll", node) {
             report.decide(Site::of(b.graph, node), "no poll", "every path round the loop has a guaranteed safepoint");
+            continue;
+        }
+        if let Some(reason) = super::strips::bound_rounds(b, &cfg, header) {
+            report.decide(Site::of(b.graph, node), "no poll", reason);
             continue;
         }
         let state = b.graph.state_of(node).ok_or_else(|| format!("the loop {node:?} has no state for its poll"))?;
