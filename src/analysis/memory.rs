@@ -30,6 +30,7 @@ impl Writes {
             Op::Call(_) | Op::Invoke(_) | Op::Returned | Op::Thrown => Self::Everything,
             Op::Lock(_) | Op::Unlock(_) | Op::Fence(_) | Op::ArrayCopy(_) => Self::Everything,
             Op::CallHelper(helper) if graph[helper].effect == HelperEffect::HeapLeaf => Self::Everything,
+            Op::Sequence(sequence) => graph[sequence].writes().map_or(Self::Nothing, Self::Only),
             _ => Self::Nothing,
         }
     }

@@ -201,6 +201,11 @@ pub trait Sequence: Debug + Send + Sync {
         RegSet::EMPTY
     }
 
+    /// The alias class that it writes, so that it needs no fences for that.
+    fn writes(&self) -> Option<Location> {
+        None
+    }
+
     /// Writes the code. Beyond those and the flags it may change only its result, its temporaries and [`Reg::SCRATCH`].
     fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>);
 }

@@ -130,6 +130,16 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| edit(c, |b, report| opt::place_polls(b, report).map_err(fault_in("place_polls"))),
     },
     Phase {
+        name: "vectorize_loops",
+        summary: "runs the rounds of counted loops over arrays in vectors, where the processor has AVX2",
+        needs: &["place_polls"],
+        optional: true,
+        run: |c| {
+            let lowering = c.lowering;
+            pass(c, |b, report| opt::vectorize_loops(b, lowering, report))
+        },
+    },
+    Phase {
         name: "eliminate_opaque_looplimit_macro_nodes",
         summary: "replaces the macro nodes that serve only loop passes",
         needs: &[],

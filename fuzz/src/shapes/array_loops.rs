@@ -5,7 +5,10 @@ use super::control::{leave, rarely};
 use super::prelude::*;
 use crate::tree::Local;
 
-pub const FAMILY: Family = Family::new("array_loops", &[Shape::new(14, Ty::is_statement, sweep)]);
+pub const FAMILY: Family = Family::new(
+    "array_loops",
+    &[Shape::new(14, Ty::is_statement, sweep), Shape::new(8, Ty::is_statement, elementwise)],
+);
 
 /// A loop in which `scale * counter + offset` indexes each of `arrays`, for offsets up to `reach`.
 struct Sweep {
@@ -51,6 +54,54 @@ impl Sweep {
             }
         })
     }
+
+    /// An expression of elements, the counter and invariants, which a vector unit can mostly compute.
+    fn lanewise(&self, s: &Site, ty: Ty, depth: u32) -> Node {
+        let operand = || self.lanewise(s, ty, depth - 1);
+        match s.between(if depth == 0 { 0..5 } else { 0..14 }) {
+            0..3 => self.element(s).get().to(ty),
+            3 => self.counter.get().to(ty),
+            4 => s.leaf(ty),
+            5 => operand() + operand(),
+            6 => operand() - operand(),
+            7 => operand() * operand(),
+            8 => call_static(MATH, s.pick(&["min", "max"]), ty, [operand(), operand()]),
+            9 => call_static(MATH, "abs", ty, [operand()]),
+            10 => operand().to(s.primitive()).to(ty),
+            _ => combine(s, operand(), operand()).to(ty),
+        }
+    }
+}
+
+/// A loop with nothing in it but stores and reductions, on arrays that may be the same.
+fn elementwise(s: &Site, _: Ty) -> Option<Node> {
+    let mut inner = s.looping(s.length / 2 + 1)?;
+    inner.is_plain = true;
+    let is_primitive_array = |ty: Ty| ty.element().is_some_and(Ty::is_primitive);
+    let first = s.ty(is_primitive_array)?;
+    let sweep = Sweep {
+        arrays: [first, first, s.ty(is_primitive_array)?].map(|ty| s.temporary(ty)).into(),
+        counter: s.temporary(Int),
+        scale: 1,
+        reach: s.pick(&[0, 0, 1, 3, 7]),
+        shift: s.temporary(Int),
+        length: s.temporary(Int),
+    };
+    let Sweep { counter, shift, length, reach, .. } = sweep;
+    let mut setup = Vec::from_iter(sweep.arrays.iter().map(|array| array.set(s.receiver(array.ty))));
+    let lengths = sweep.arrays.iter().map(|array| array.get().length());
+    let shortest = lengths.reduce(|a, b| call_static(MATH, "min", Int, [a, b]))?;
+    setup.extend([length.set(shortest.frozen()), shift.set(s.operand(Int) & reach)]);
+    let statement = |_| {
+        let index = counter.get() + s.pick(&[int(0), int(reach), shift.get()]);
+        let target = Place::element(s.pick(&sweep.arrays[..2]).get(), index);
+        let value = sweep.lanewise(&inner, target.ty.promoted(), 2);
+        if s.one_in(3) { reduce(&inner, value) } else { Some(target.set(value.to(target.ty))) }
+    };
+    let body = block(Vec::from_iter((0..s.between(1..3)).filter_map(statement)));
+    let test = counter.get().compare(Lt, (length.get() - reach).frozen());
+    setup.push(repeat(counter.set(int(s.between(0..2))), test, counter.advance(1), body));
+    Some(block(setup))
 }
 
 fn reduce(s: &Site, element: Node) -> Option<Node> {

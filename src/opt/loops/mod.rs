@@ -4,9 +4,11 @@ mod counters;
 mod polls;
 mod predicates;
 mod strips;
+mod vector;
 
 pub use polls::place_polls;
 pub use predicates::predicate_loops;
+pub use vector::vectorize_loops;
 
 use rustc_hash::FxHashMap;
 
