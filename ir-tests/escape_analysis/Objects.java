@@ -129,13 +129,16 @@ class Objects {
 
     //> method Objects::escapesWhileLocked
     //> warmup 1
+    //> profile branch 1: 100, 10
     //> decided escapes (while it is locked) = 1
     //> after escape_analysis: Lock = 1
     //> run 5 => 5L
     static long escapesWhileLocked(int n) {
         Point point = new Point(n, 0);
         synchronized (point) {
-            kept = point;
+            if (n == 5) {
+                kept = point;
+            }
         }
         return point.x;
     }

@@ -28,7 +28,7 @@ class Boxes {
 
     //> method Boxes::boxesInALoop
     //> warmup 1000
-    //> after place_polls: Box = 1, Poll = 1
+    //> after place_polls: Call(java.lang.Integer::valueOf) = 1, Poll = 1
     //> run -1 => 1
     static Object boxesInALoop(int x) {
         for (; x != 0; x >>>= 1) {

@@ -9,11 +9,11 @@ const TRIVIAL_SIZE: usize = 8;
 const SMALL_SIZE: usize = 35;
 const MAX_SIZE: usize = 700;
 /// A small method does not wait for its turn if it runs this often for each run of the code, in a graph of this size.
-const WARM_FREQUENCY: f64 = 0.05;
-const EAGER_NODES: usize = 1500;
+const WARM_FREQUENCY: f64 = 0.2;
+const EAGER_NODES: usize = 500;
 /// The [`worth`] that a call needs in an empty graph, which doubles each time that the graph grows by so many nodes.
-const LEAST_WORTH: f64 = 1e-4;
-const DOUBLING_NODES: f64 = 500.0;
+const LEAST_WORTH: f64 = 1e-3;
+const DOUBLING_NODES: f64 = 330.0;
 /// Only trivial methods, and those that the host asks for, go into a larger graph.
 const MAX_NODES: usize = 12_000;
 const MAX_DEPTH: u32 = 24;
@@ -67,7 +67,7 @@ impl Parser<'_, '_> {
             _ if recursion > MAX_RECURSION => Keep("it is recursive"),
             _ if self.callers.depth >= MAX_DEPTH => Keep("the call is nested too deeply"),
             _ if whim == Some(0) => Keep("stress says so"),
-            _ if whim == Some(1) && size <= MAX_SIZE && nodes <= EAGER_NODES => Inline("stress says so"),
+            _ if whim == Some(1) && size <= MAX_SIZE && nodes <= 3 * EAGER_NODES => Inline("stress says so"),
             _ if whim == Some(2) && !is_due => Wait,
             _ if size <= TRIVIAL_SIZE => Inline("it is trivial"),
             _ if size > MAX_SIZE => Keep("it is too large"),

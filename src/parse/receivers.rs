@@ -10,9 +10,9 @@ use crate::ir::{Graph, Location, NodeId, Nullness, Op, Probability, RefType, Typ
 
 /// A call tests for at most this many classes of receiver, each with at least this share of the calls.
 const MAX_RECEIVERS: usize = 6;
-const MIN_RECEIVER_SHARE: f64 = 0.04;
+const MIN_RECEIVER_SHARE: f64 = 0.05;
 /// Below this frequency a call is not worth tests.
-const COLD_FREQUENCY: f64 = 0.002;
+const COLD_FREQUENCY: f64 = 0.02;
 /// How many nodes a prediction looks at.
 const PREDICTION_STEPS: usize = 48;
 

@@ -96,12 +96,38 @@ public class TopTier {
         return tiny(i) + (i % 100 == 0 ? large(i) : 0);
     }
 
+    static volatile boolean hasBegun, hasEnded;
+
+    /** A counted loop with a box in it, whose divisions make it last a good while. */
+    static long spin(int rounds, long divisor) {
+        Long sum = 1L;
+        for (int i = 0; i < rounds; i++) {
+            sum = (sum + Long.MAX_VALUE) / divisor / divisor;
+        }
+        return sum;
+    }
+
+    static void collectWhileSpinning() throws InterruptedException {
+        for (int i = 0; i < 20_000; i++) spin(100, 3);
+        Thread.ofPlatform().daemon().start(() -> {
+            hasBegun = true;
+            hasEnded = spin(Integer.MAX_VALUE, 3) != 0;
+        });
+        while (!hasBegun) Thread.sleep(1);
+        for (int i = 0; i < 5; i++) {
+            Thread.sleep(20);
+            System.gc();
+        }
+        System.out.println(hasEnded ? "waited for the loop" : "collected in the loop");
+    }
+
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "redefine" -> redefine();
             case "unload" -> unload();
             case "messages" -> messages();
             case "contend" -> contend();
+            case "spin" -> collectWhileSpinning();
             default -> { for (int i = 0; i < 30_000; i++) directed(i); }
         }
     }

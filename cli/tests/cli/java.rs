@@ -57,6 +57,18 @@ fn arguments_and_output_are_the_programs() {
 }
 
 #[test]
+fn an_aot_cache_of_plain_java_is_used() {
+    let folder = Folder::new();
+    let jar = repository("examples/demo/demo.jar");
+    let mut java = Command::new(JDK.tool("java"));
+    finish(java.args(["-XX:AOTCacheOutput=demo.aot", "-jar"]).arg(&jar).current_dir(folder.path(""))).success();
+    let expected = finish(Command::new(JDK.tool("java")).arg("-jar").arg(&jar)).success();
+    let ended = finish(folder.command("java -XX:AOTMode=on -XX:AOTCache=demo.aot -jar").arg(&jar));
+    assert!(own_lines(&ended).is_empty(), "{ended:?}");
+    assert_eq!(ended.success(), expected);
+}
+
+#[test]
 fn every_ending_has_its_status_and_statistics() {
     for (ending, status) in [("echo", 0), ("throw", 1), ("exit", 42), ("halt", 43), ("signal", 128 + 15)] {
         let folder = Folder::new();

@@ -53,6 +53,11 @@ fn contended_locks_exclude_platform_and_virtual_threads() {
 }
 
 #[test]
+fn a_long_counted_loop_does_not_hold_up_a_collection() {
+    assert_eq!(run(&Folder::new(), "spin", "TopTier spin").success(), "collected in the loop\n");
+}
+
+#[test]
 fn compile_commands_steer_inlining_and_keep_work_alive() {
     let facts = |commands: &str| {
         let dump =

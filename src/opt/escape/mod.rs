@@ -4,6 +4,7 @@
 //! it goes. An object is named by its allocation, and whatever stands for it is replaced by that name. The walk assumes
 //! the best of loops and locks. If that was wrong, it starts again on a copy of the graph and knows better.
 
+mod hopeless;
 mod liveness;
 mod merges;
 mod objects;
@@ -72,13 +73,19 @@ struct Path {
 
 /// Replaces objects by their fields wherever they have not escaped, and says whether any allocation went or moved.
 pub fn analyze_escapes(b: &mut Builder<'_>, report: &mut Report) -> bool {
-    let has_candidates = b.graph.macro_nodes().iter().any(|&node| Layout::of(b, node).is_some());
-    if !has_candidates || b.graph.stage != Stage::Parsed || b.graph.has_floating_loads() {
+    let mut candidates: Vec<_> =
+        b.graph.macro_nodes().iter().copied().filter(|&node| Layout::of(b, node).is_some()).collect();
+    if candidates.is_empty() || b.graph.stage != Stage::Parsed || b.graph.has_floating_loads() {
         return false;
     }
+    candidates.sort_unstable();
     let cfg = Cfg::new(b.graph);
-    let schedule = Schedule::new(b.graph, &cfg);
-    let (original, mut lessons) = (b.graph.clone(), FxHashSet::default());
+    let hopeless = hopeless::find_hopeless(b.graph, &cfg, &candidates, report);
+    if hopeless.len() == candidates.len() {
+        return false;
+    }
+    let (schedule, original) = (Schedule::new(b.graph, &cfg), b.graph.clone());
+    let mut lessons: FxHashSet<_> = hopeless.into_iter().map(|node| (node, Lesson::Never)).collect();
     for _ in 0..MAX_WALKS {
         let known = lessons.len();
         let mut walk = Walk {

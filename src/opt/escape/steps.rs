@@ -6,6 +6,19 @@ use super::{Lesson, Walk};
 use crate::host::{JavaKind, Kind};
 use crate::ir::{Access, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
 
+/// Why an object that is an operand of `op` must exist.
+pub(super) fn why_real(op: Op) -> &'static str {
+    match op {
+        Op::Call(_) | Op::Invoke(_) => "it is passed to a call",
+        Op::Return | Op::Unwind => "it leaves the method",
+        Op::Store(_) => "it is stored into the heap, or at an unknown place",
+        Op::Load(_) => "it is read at an unknown place",
+        Op::Lock(_) => "it escapes while it is locked",
+        Op::Cmp(_) => "its identity is compared",
+        _ => "its address is needed",
+    }
+}
+
 impl Walk<'_, '_> {
     pub(super) fn step(&mut self, node: NodeId) {
         let op = self.b.graph.op(node);
@@ -70,15 +83,7 @@ impl Walk<'_, '_> {
         if self.path.objects.is_empty() {
             return;
         }
-        let why = match self.b.graph.op(node) {
-            Op::Call(_) | Op::Invoke(_) => "it is passed to a call",
-            Op::Return | Op::Unwind => "it leaves the method",
-            Op::Store(_) => "it is stored into the heap, or at an unknown place",
-            Op::Load(_) => "it is read at an unknown place",
-            Op::Lock(_) => "it escapes while it is locked",
-            Op::Cmp(_) => "its identity is compared",
-            _ => "its address is needed",
-        };
+        let why = why_real(self.b.graph.op(node));
         for slot in 0..self.b.graph.inputs(node).len() {
             if self.b.graph.role(Use { user: node, slot }) == Role::Value {
                 let real = self.real(self.b.graph.input(node, slot), why);
