@@ -26,6 +26,19 @@ class Boxes {
         return sum;
     }
 
+    // The state at the last merge holds the first comparison, which needs its boxes before that.
+    //> method Boxes::comparedEarly
+    //> warmup 1, 1
+    //> warmup 1000, 0
+    //> run 127, 1 => 3
+    //> run 128, 0 => 0
+    static int comparedEarly(int n, int flag) {
+        Integer a = n, b = n;
+        Long c = (long) n, d = (long) n;
+        int bits = (a == b ? 1 : 0) | (flag > 0 ? 2 : 0);
+        return c == d ? bits : bits & 1;
+    }
+
     //> method Boxes::compared
     //> warmup 1
     //> warmup -1000

@@ -127,6 +127,47 @@ class Objects {
         return first.lockedX();
     }
 
+    static final class Ring {
+        Ring other;
+        int value;
+        synchronized int sum(int n) { return plus(other, fail(n)); }
+    }
+
+    static final RuntimeException FAILURE = new RuntimeException();
+
+    static int plus(Ring ring, int n) { return ring.value + n; }
+
+    static int fail(int n) {
+        for (int i = 0; i < 3; i++) {
+            if ((n & 3) == 0) throw FAILURE;
+            n = n * 31 + (n >>> 7) ^ n * 1001 + (n >>> 9) ^ n * 2001 + (n >>> 3) | 1;
+        }
+        return n & 1;
+    }
+
+    // An exception drops the operand that leads into the cycle, and the lock still needs it.
+    //> method Objects::aCycleOutlivesItsOperand
+    //> warmup 1, [7]
+    //> warmup 4, [7]
+    //> passes gvn, escape_analysis
+    //> run 1, [7] => 2
+    //> run 4, [7] => 7
+    static int aCycleOutlivesItsOperand(int n, int[] fallback) {
+        try {
+            return ring(n).sum(n);
+        } catch (RuntimeException e) {
+            return fallback[0];
+        }
+    }
+
+    static Ring ring(int n) {
+        Ring first = new Ring(), second = new Ring();
+        first.other = second;
+        second.other = first;
+        second.value = n;
+        return first;
+    }
+
     //> method Objects::escapesWhileLocked
     //> warmup 1
     //> profile branch 1: 100, 10

@@ -3,7 +3,7 @@
 class Kernels {
     //> method Kernels::scaled
     //> warmup [1.0; 200], [1.0; 200], 2.0
-    //> decided vectorized = 1
+    //> after vectorize_loops: Sequence = 1
     //> run [1.0; 6], [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 0.5 => [1.5, 2.0, 2.5, 3.0, 3.5, 4.0]
     static double[] scaled(double[] out, double[] row, double scale) {
         for (int i = 0; i < out.length; i++) {

@@ -377,7 +377,8 @@ ops! {
     State(StateInfo) [ANY_STATE; ANY_VALUE] VIRTUAL;
     /// A box that is made only on deoptimization.
     VirtualBox { class: ClassId, kind: JavaKind } [VALUE] VIRTUAL;
-    /// An object that is made only on deoptimization, from its fields or elements.
+    /// An object that is made only on deoptimization, from its fields or elements. In one state, those with one id are
+    /// one object.
     VirtualObject { class: ClassId, id: u32 } [; VALUE] VIRTUAL;
     /// The `VirtualObject` with this id in the same state. It closes a cycle of objects without one of nodes.
     SameVirtual(u32) [] VIRTUAL;

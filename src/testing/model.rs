@@ -33,6 +33,8 @@ pub struct Services {
     pub new_multi_array: u64,
     /// Makes an exception from its class word.
     pub new_exception: u64,
+    /// Gives the one object that stands for a class word.
+    pub mirror: u64,
     /// Locks an object.
     pub lock: u64,
     /// Unlocks an object.
@@ -129,6 +131,11 @@ impl Lowering for Model<'_> {
     fn element_class_of(&self, builder: &mut Builder<'_>, array_class: NodeId) -> Lowered {
         let helper = helper("element_class", self.services.element_class, HelperEffect::Pure, Some(Kind::Int));
         Ok(self.call_leaf(builder, helper, &[array_class]))
+    }
+
+    fn mirror_of(&self, builder: &mut Builder<'_>, class: NodeId) -> Lowered {
+        let helper = helper("mirror", self.services.mirror, HelperEffect::Pure, Some(Kind::Ref));
+        Ok(self.call_leaf(builder, helper, &[class]))
     }
 
     fn subtype_test(&self, builder: &mut Builder<'_>, class: NodeId, target: NodeId) -> Lowered {

@@ -75,7 +75,7 @@ fn lines_match_in_order() {
 #[test]
 fn a_misspelled_decision_never_passes() {
     let cases = [
-        ("decided eliminated (never used) = 1", "ok"),
+        ("decided eliminated (does not escape) = 1", "ok"),
         ("decided eliminated = 0", "5: expected the decision eliminated = 0, found 1\n    @0:0 eliminated (the"),
         (
             "decided eliminatd",

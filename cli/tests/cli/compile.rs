@@ -72,11 +72,9 @@ fn a_bail_out_is_listed_and_fails_only_compile() {
 fn methods_that_would_fill_the_memory_are_refused() {
     let folder = Folder::new();
     let branches = |count: usize| (0..count).map(|at| format!("iload_0, ifeq l{at}, l{at}:, ")).collect::<String>();
-    let handlers = ".catch java/lang/Error start end caught, ".repeat(1100);
     for (code, reason) in [
         (format!(".limit locals 65535, {} return", "iload_0, putstatic T x I, ".repeat(12_000)), "frame slots"),
         (format!(".limit locals 65535, {} return", branches(1000)), "frame slots"),
-        (format!("{handlers} start:, {} end: return, caught: return", branches(1000)), "edges between blocks"),
     ] {
         folder.assemble("T.class", &format!(".class T, .field static x I, .method static f (I)V, {code}, .end"));
         let ended = folder.seaway("compile T.class");

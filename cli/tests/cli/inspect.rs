@@ -211,7 +211,7 @@ mod live {
     #[test]
     fn a_replay_says_what_keeps_it_from_being_the_same() {
         let folder = Folder::with_demo();
-        folder.seaway("--dump Demo::totalArea --dump-dir d run demo.jar").success();
+        folder.seaway("--disable escape_analysis --dump Demo::totalArea --dump-dir d run demo.jar").success();
         let text = fs::read_to_string(&files(&folder.path("d"), "replay")[0]).unwrap();
         let compile = |text: &str, options: &str| {
             folder.write("r.replay", text);

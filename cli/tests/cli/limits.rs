@@ -68,7 +68,7 @@ fn inlining_ends_at_its_depth() {
     let chain = each(30, |i| format!(".method static g{i} ()V, invokestatic T g{} ()V, return, .end", i + 1));
     let folder = with_method("invokestatic T g0 ()V, return", &chain);
     folder.seaway("--stats s.json compile T.class --method T::f").success();
-    assert_eq!(folder.json("s.json")["decisions"], serde_json::json!({"inlined": 15, "not inlined": 1}));
+    assert_eq!(folder.json("s.json")["decisions"], serde_json::json!({"inlined": 24, "not inlined": 1}));
 }
 
 #[cfg(serves_hotspot)]

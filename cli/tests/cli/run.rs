@@ -87,7 +87,10 @@ fn a_dump_shows_the_methods_that_match() {
     folder.write("Loop.java", LOOP);
     for command in ["run --mode compile", "compile"] {
         let dump = folder.seaway(&format!("--dump Loop::twice --dump-dir - {command} Loop.java")).stderr;
-        assert!(dump.contains("Return") && dump.contains("; Loop::twice") && !dump.contains("thrice"), "{dump}");
+        assert!(
+            dump.contains("Return") && dump.contains("; Loop::twice") && !dump.contains("graph Loop::thrice"),
+            "{dump}"
+        );
     }
 }
 

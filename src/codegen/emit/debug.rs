@@ -78,16 +78,20 @@ impl<'a> DebugData<'a> {
                 _ => Value::Constant(graph.constant(graph.uncast(node)).unwrap_or(Constant::Null)),
             }
         };
+        // An object is known by its id, and a box by its node.
+        let identity = |node: NodeId| match graph.op(node) {
+            Op::VirtualObject { id, .. } | Op::SameVirtual(id) => Ok(id),
+            _ => Err(node),
+        };
         let mut object_nodes = graph.parts_of(state.node);
         object_nodes.retain(|node| matches!(graph.op(*node), Op::VirtualBox { .. } | Op::VirtualObject { .. }));
+        object_nodes.sort_unstable_by_key(|&node| identity(node));
+        object_nodes.dedup_by_key(|node| identity(*node));
         let value = |mut node: NodeId| {
             if node.get().is_some_and(|node| graph.op(node) == Op::ElidedLock) {
                 node = graph.input(node, 0);
             }
-            let is_it = |&other: &NodeId| match (graph.op(node), graph.op(other)) {
-                (Op::SameVirtual(id), Op::VirtualObject { id: own, .. }) => id == own,
-                _ => node == other,
-            };
+            let is_it = |&other: &NodeId| identity(node) == identity(other);
             match node.get().map(|node| graph.op(node).is(Flags::VIRTUAL)) {
                 None => Value::Dead,
                 Some(true) => {

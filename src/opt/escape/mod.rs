@@ -50,6 +50,8 @@ struct Walk<'w, 'a> {
     lessons: &'w mut FxHashSet<(NodeId, Lesson)>,
     tracked: FxHashMap<NodeId, Tracked>,
     block: BlockId,
+    /// The first node that was made after the head of `block`.
+    first_new: NodeId,
     path: Path,
     /// For each open loop, the innermost last, what its header has assumed.
     loops: Vec<Carried>,
@@ -95,6 +97,7 @@ pub fn analyze_escapes(b: &mut Builder<'_>, report: &mut Report) -> bool {
             lessons: &mut lessons,
             tracked: FxHashMap::default(),
             block: BlockId::ENTRY,
+            first_new: NodeId::NONE,
             path: Path { objects: Objects::default(), control: NodeId::START, holder: None, is_raw: false },
             loops: Vec::new(),
             snapshots: FxHashMap::default(),
@@ -131,6 +134,7 @@ impl Walk<'_, '_> {
                 }
                 paths => self.merge(paths.iter().map(take).collect()),
             }
+            self.first_new = self.b.graph.next_id();
             schedule.nodes(block).iter().for_each(|&node| self.step(node));
             if cfg[block].successors.first().is_some_and(|&next| next <= block) {
                 self.close_loop(cfg[block].successors[0]);

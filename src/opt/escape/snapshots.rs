@@ -8,13 +8,7 @@ use crate::ir::{Flags, NodeId, Op};
 impl Walk<'_, '_> {
     /// `state` as it is on this path.
     pub(super) fn snapshot(&mut self, state: NodeId) -> NodeId {
-        let mut has_cycle = false;
-        let snapshot = self.describe(state, &mut Vec::new(), &mut has_cycle);
-        // A part of a cycle means nothing without the rest.
-        if has_cycle {
-            self.snapshots.clear();
-        }
-        snapshot
+        self.describe(state, &mut Vec::new(), &mut false)
     }
 
     /// Recursion is bounded by the depth of inlining and the number of objects.
@@ -33,7 +27,14 @@ impl Walk<'_, '_> {
         }
         let mut parts: SmallVec<[_; 24]> = object.as_ref().map_or(self.b.graph.inputs(value), |own| &own.fields).into();
         open.push(value);
-        parts.iter_mut().for_each(|part| *part = self.describe(*part, open, has_cycle));
+        for part in &mut parts {
+            *part = self.describe(*part, open, has_cycle);
+            // Any slot of a frame may be dropped later, so each has a cycle whole. Only boxes have no id to be known by.
+            if matches!(self.b.graph.op(value), Op::State(_)) && std::mem::take(has_cycle) {
+                let graph = &*self.b.graph;
+                self.snapshots.retain(|_, known| !matches!(graph.op(*known), Op::VirtualObject { .. }));
+            }
+        }
         open.pop();
         let description = match object.map(|_| &self.tracked[&value].layout) {
             Some(layout) if layout.boxing.is_some() => {

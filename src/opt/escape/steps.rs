@@ -86,7 +86,13 @@ impl Walk<'_, '_> {
         let why = why_real(self.b.graph.op(node));
         for slot in 0..self.b.graph.inputs(node).len() {
             if self.b.graph.role(Use { user: node, slot }) == Role::Value {
-                let real = self.real(self.b.graph.input(node, slot), why);
+                let value = self.b.graph.input(node, slot);
+                let real = self.real(value, why);
+                // The state of this block's merge may need a floating node, which then cannot wait for an allocation.
+                let is_late = real != value && real >= self.first_new && !self.b.graph.op(node).is(Flags::FIXED);
+                if is_late && self.b.graph.op(self.cfg[self.block].head).is_merge() {
+                    self.lessons.insert((self.b.graph.uncast(value), Lesson::Never));
+                }
                 self.b.graph.set_input(node, slot, real);
             }
         }

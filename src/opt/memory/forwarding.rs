@@ -211,7 +211,7 @@ impl Forwarding<'_, '_> {
     /// Forgets what the loop may write. A field that it writes itself, with no call in it, is carried round instead.
     fn enter_loop(&mut self, header: BlockId, known: &mut Known) {
         let written = self.effects.since_dominator(header);
-        known.fresh.iter_mut().for_each(|(_, classes)| *classes &= !written);
+        known.fresh.clear();
         known.cells.retain_mut(|(cell, content, object)| {
             if self.class_of(cell) & written == 0 {
                 return true;

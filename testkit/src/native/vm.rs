@@ -1,7 +1,8 @@
 //! A VM without an interpreter, for the declarations of IR text. A trap ends the call, and a method that has no graph
 //! returns zero, unless it boxes.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::error::Error;
 
 use seaway::host::{
@@ -27,6 +28,7 @@ pub(super) struct Vm<'a> {
     entries: Vec<Entry>,
     objects: Vec<usize>,
     boxes: Vec<(ClassId, JavaKind, BoxInfo)>,
+    mirrors: RefCell<HashMap<u32, usize>>,
     locks_held: Cell<i64>,
     /// Why the current call was aborted.
     abortion: Cell<String>,
@@ -39,9 +41,20 @@ impl<'a> Vm<'a> {
             Runtime::new(Settings { isa, encoding: compresses.then(|| heap.encoding()), ..Settings::default() })?;
         let layout = Model::new(declarations, runtime.machine().clone());
         let statics = heap.take(layout.instance_bytes() as usize).ok_or(NO_ROOM)?;
-        let (entries, objects, boxes, locks_held, abortion) = Default::default();
-        let mut vm =
-            Self { declarations, runtime, layout, heap, statics, entries, objects, boxes, locks_held, abortion };
+        let (entries, objects, boxes, mirrors, locks_held, abortion) = Default::default();
+        let mut vm = Self {
+            declarations,
+            runtime,
+            layout,
+            heap,
+            statics,
+            entries,
+            objects,
+            boxes,
+            mirrors,
+            locks_held,
+            abortion,
+        };
         for (object, _) in declarations.objects() {
             let info = declarations.object(object);
             vm.objects.push(vm.allocate(info.class, info.length.unwrap_or(0) as u32).ok_or(NO_ROOM)?);
@@ -70,6 +83,7 @@ impl<'a> Vm<'a> {
             copy_array: address(copy_array as _),
             is_subtype: address(is_subtype as _),
             element_class: address(element_class as _),
+            mirror: address(mirror as _),
             context: address(std::ptr::from_ref(self).cast()),
             cards: self.heap.card_base() as u64,
             statics: self.statics as u64,
@@ -322,4 +336,8 @@ extern "C" fn is_subtype(vm: &Vm<'_>, class: u32, target: u32) -> u32 {
 extern "C" fn element_class(vm: &Vm<'_>, array: u32) -> u32 {
     // It is pure, so it may be asked ahead of the test that the class is an array's.
     if let Shape::ReferenceArray(element) = vm.declarations.class(ClassId(array)).shape { element.0 } else { 0 }
+}
+
+extern "C" fn mirror(vm: &Vm<'_>, class: u32) -> usize {
+    *vm.mirrors.borrow_mut().entry(class).or_insert_with(|| vm.allocate(ClassId(class), 0).unwrap_or(0))
 }
