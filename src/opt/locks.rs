@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
-use crate::ir::{Builder, Graph, MacroKind, NodeId, Op, Stage, StateView, Type, slot};
+use crate::ir::{Builder, Graph, MacroKind, NodeId, Op, RefType, Stage, StateView, Type, slot};
 use crate::report::{Report, Site};
 
 /// How many fixed nodes may lie between an unlocking and the locking that it is merged with.
@@ -130,7 +130,7 @@ fn with_elided(graph: &mut Graph, state: NodeId, depths: u64) -> (NodeId, u32) {
     let (caller, outer) = with_elided(graph, graph.state(state).caller, depths);
     let mut locks = SmallVec::<[_; 4]>::from_slice(graph.state(state).locks);
     for (_, lock) in (outer..MAX_DEPTH).zip(&mut locks).filter(|(depth, _)| depths >> depth & 1 != 0) {
-        *lock = graph.add(Op::ElidedLock, &[*lock], Type::Ref(crate::ir::RefType::NON_NULL));
+        *lock = graph.add(Op::ElidedLock, &[*lock], Type::Ref(RefType::NON_NULL));
     }
     let (_, inputs) = StateView { caller, locks: &locks, ..graph.state(state) }.to_node();
     let marked = if *inputs == *graph.inputs(state) { state } else { graph.clone_with(state, &inputs) };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{Lesson, Path, Tracked, Walk};
-use crate::host::{BoxCache, ClassId, JavaKind};
+use crate::host::{BoxCache, ClassId, JavaKind, Position};
 use crate::ir::{Access, Builder, CallId, Location, NodeId, Op, slot};
 
 /// The most fields or elements of a virtual object, and the most objects that one path keeps track of.
@@ -159,7 +159,7 @@ impl Walk<'_, '_> {
     fn allocate(
         &mut self,
         name: NodeId,
-        escape: (crate::host::Position, &'static str),
+        escape: (Position, &'static str),
         open: &mut Vec<NodeId>,
         late_stores: &mut Vec<(NodeId, usize, NodeId)>,
     ) {

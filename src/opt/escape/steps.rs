@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Lesson, Walk};
-use crate::host::{JavaKind, Kind};
-use crate::ir::{Access, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
+use crate::host::{Constant, JavaKind, Kind};
+use crate::ir::{Access, Builder, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
 
 /// Why an object that is an operand of `op` must exist.
 pub(super) fn why_real(op: Op) -> &'static str {
@@ -175,7 +175,7 @@ impl Walk<'_, '_> {
             Some(name) => self.path.virtual_object(name)?.fields[range(name, from)?].into(),
             None => {
                 let source = self.resolve(source);
-                let load = |b: &mut crate::ir::Builder<'_>, offset: i64| {
+                let load = |b: &mut Builder<'_>, offset: i64| {
                     let index = b.with_constant(Op::Add, from, offset);
                     b.append(Op::Load(access), &[b.control, source, index])
                 };
@@ -190,7 +190,7 @@ impl Walk<'_, '_> {
     fn compare(&mut self, node: NodeId) -> Option<()> {
         let [x, y] = [0, 1].map(|slot| self.resolve(self.b.graph.input(node, slot)));
         let is_apart = |name: NodeId, other: NodeId| {
-            let is_null = self.b.graph.constant(other) == Some(crate::host::Constant::Null);
+            let is_null = self.b.graph.constant(other) == Some(Constant::Null);
             self.path.virtual_object(name).is_some() && (is_null || self.tracked[&name].layout.boxing.is_none())
         };
         (x == y && self.path.virtual_object(x).is_some() || is_apart(x, y) || is_apart(y, x)).then(|| {

@@ -1,7 +1,7 @@
 //! Counted loops: an int that moves by an invariant stride until it has passed an invariant limit.
 
 use super::Loop;
-use crate::host::Kind;
+use crate::host::{Kind, Reason};
 use crate::ir::{Cond, Graph, IntType, NodeId, Op, Use, slot};
 
 /// The largest stride, and the largest constant that a test may add to the counter.
@@ -29,7 +29,7 @@ impl Counter {
         let cfg = the_loop.cfg;
         the_loop.spine().into_iter().flat_map(|block| cfg.fixed_nodes(block)).find_map(|&passed| {
             let (tester, condition, truth) = match graph.op(passed) {
-                Op::Guard { trap, expect } if trap.speculation.reason == crate::host::Reason::Unreached => {
+                Op::Guard { trap, expect } if trap.speculation.reason == Reason::Unreached => {
                     (passed, graph.input(passed, 2), expect)
                 }
                 op @ (Op::IfTrue | Op::IfFalse) => {

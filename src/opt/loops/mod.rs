@@ -11,6 +11,7 @@ pub use predicates::predicate_loops;
 pub use vector::vectorize_loops;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::analysis::{BlockId, Cfg};
 use crate::ir::{Flags, Graph, NodeId, Op};
@@ -53,7 +54,7 @@ impl Loop<'_> {
 
     /// Whether `value` can be computed before the loop.
     fn is_invariant(&self, graph: &Graph, value: NodeId) -> bool {
-        let mut pending = smallvec::SmallVec::<[NodeId; 16]>::from_slice(&[value]);
+        let mut pending = SmallVec::<[NodeId; 16]>::from_slice(&[value]);
         for _ in 0..MAX_INVARIANT_NODES {
             let Some(node) = pending.pop() else { return true };
             match graph.op(node) {

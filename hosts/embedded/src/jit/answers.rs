@@ -33,7 +33,7 @@ pub struct Constants {
 }
 
 /// The class's own first, then the inherited ones.
-pub(super) fn instance_fields(class: crate::classes::ClassRef) -> impl Iterator<Item = crate::classes::FieldRef> {
+pub(super) fn instance_fields(class: ClassRef) -> impl Iterator<Item = FieldRef> {
     let declared = std::iter::successors(Some(class), |class| class.superclass).flat_map(|class| class.get().fields());
     declared.copied().filter(|field| !field.declaration().flags.is_static())
 }
