@@ -33,6 +33,10 @@ impl Worklist {
         }
         while let Some(node) = graph.edited.pop() {
             self.push(node);
+            // Whether a merge is needed depends on its phis.
+            if matches!(graph.op(node), Op::Phi(_)) && graph.is_alive(node) {
+                self.push(graph.input(node, 0));
+            }
             match graph.op(node) {
                 // Rules look through casts, so a change behind one is a change to its users.
                 Op::Cast => graph.log_users(node),
