@@ -113,6 +113,7 @@ enum IsaName {
     #[value(name = "sse4.2")]
     Sse42,
     Avx2,
+    Avx512,
 }
 
 impl Options {
@@ -158,6 +159,7 @@ impl Options {
         self.isa.map_or_else(Isa::native, |name| match name {
             IsaName::Sse42 => Isa::Sse42,
             IsaName::Avx2 => Isa::Avx2,
+            IsaName::Avx512 => Isa::Avx512,
         })
     }
 

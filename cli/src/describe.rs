@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use seaway::host::Isa;
 
 use crate::arguments::{OPTIONS_VARIABLE, Options};
 
@@ -20,10 +19,7 @@ pub fn phases(options: &Options) -> Result<ExitCode> {
 
 pub fn environment(options: &Options) -> Result<ExitCode> {
     use std::env::consts::{ARCH, OS};
-    let instructions = match options.isa() {
-        Isa::Sse42 => "sse4.2",
-        Isa::Avx2 => "avx2",
-    };
+    let instructions = options.isa().name();
     let jdk = options.jdk().map_or_else(
         |error| error.to_string(),
         |jdk| format!("{} ({})", jdk.home().display(), jdk.version().unwrap_or_default()),

@@ -52,7 +52,7 @@ impl Setup {
     pub fn random(host: Host, seed: u64, stresses: bool, verifies: bool) -> Setup {
         let mut random = Rng::with_seed(!seed).fork();
         let mut pick = |choices: &[&str]| choices[random.usize(..choices.len())].to_owned();
-        let mut compiler = vec![pick(&["", "", "", "--isa sse4.2"])];
+        let mut compiler = vec![pick(&["", "", "--isa avx2", "--isa sse4.2"])];
         compiler.extend(stresses.then(|| format!("--stress {seed}")));
         compiler.extend(verifies.then(|| "--verify".into()));
         let mut vm = match host {

@@ -15,7 +15,8 @@ class Counted {
     //> method Counted::inStrips
     //> warmup 0, 1000
     //> decided no poll (strips) = 1
-    //> after place_polls: Loop = 2, Poll = 1
+    //> after place_polls: Loop = 2, OuterStripMinedLoop = 1, Opaque1 = 1, Poll = 0
+    //> after eliminate_opaque_looplimit_macro_nodes: OuterStripMinedLoop = 0, Poll = 1
     //> run 0, 100000 => 4999950000L
     //> run 5, 5 => 0L
     //> run 2147483645, 2147483647 => 4294967291L

@@ -46,7 +46,7 @@ class Checks {
 
     //> method Checks::wraps
     //> warmup 0, 1000, 7
-    //> run 2147483640, 2147483647, 5 => trap loop_range then 10
+    //> run 2147483640, 2147483647, 5 => trap loop_counter then 10
     static int wraps(int start, int limit, int stride) {
         int rounds = 0;
         for (int i = start; i < limit && rounds < 10_000; i += stride) {
@@ -62,7 +62,7 @@ class Checks {
     //> check Loop
     //> check Loop
     //> not Guard
-    //> check Read(element int)
+    //> check Load(element int)
     //> run [[1, 2], [3, 4]] => 10
     static int rows(int[][] matrix) {
         int sum = 0;

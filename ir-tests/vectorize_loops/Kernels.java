@@ -90,7 +90,7 @@ class Kernels {
 
     //> method Kernels::anOrderedSum
     //> warmup [1.0; 200]
-    //> decided not vectorized (the one before) = 1
+    //> decided not vectorized (keep their order) = 1
     static double anOrderedSum(double[] values) {
         double sum = 0;
         for (double value : values) {

@@ -1,6 +1,7 @@
 //! The blocks of the control chain, with dominators, loops and frequencies.
 
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -82,6 +83,14 @@ impl Cfg {
         Self::try_new(graph).expect("well-formed control flow")
     }
 
+    /// The same, found only once for as long as the graph's control stays as it is.
+    pub fn of(graph: &mut Graph) -> Arc<Self> {
+        let known = graph.flow.take().and_then(|flow| flow.downcast().ok());
+        let cfg = known.unwrap_or_else(|| Arc::new(Self::new(graph)));
+        graph.flow = Some(cfg.clone());
+        cfg
+    }
+
     /// Finds the blocks of a graph that has passed [`verify`](crate::ir::verify), or says what is wrong with its flow.
     pub fn try_new(graph: &Graph) -> Result<Self, &'static str> {
         let mut positions = vec![UNKNOWN; graph.capacity()];
@@ -145,6 +154,12 @@ impl Cfg {
     /// The blocks of the loop with this header, inner loops included.
     pub fn loop_blocks(&self, header: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
         (header.0..self[header].loop_end).map(BlockId)
+    }
+
+    /// The fixed nodes of those blocks.
+    pub fn loop_nodes(&self, header: BlockId) -> &[NodeId] {
+        let last = &self.blocks[self[header].loop_end as usize - 1];
+        &self.chain[self[header].positions.start as usize..last.positions.end as usize]
     }
 
     /// The blocks after `header` in its loop, where an inner loop is only its header. The entry stands for the method.

@@ -4,10 +4,12 @@
 
 mod layout;
 mod operand;
+mod vector;
 
 pub use iced_x86::{self, Code};
 pub use layout::Assembled;
 pub use operand::{Condition, Operand, address, sized};
+pub(crate) use vector::{OperandClass, vector_code};
 
 use iced_x86::{Encoder, Instruction, MemoryOperand, Register};
 use rustc_hash::FxHashMap;
@@ -142,6 +144,11 @@ impl Assembler {
     }
 
     fn op(&mut self, code: Code, operands: &[Operand]) {
+        self.masked_op(code, operands, Register::None);
+    }
+
+    /// Appends an instruction that writes only the lanes which the register `mask` has, if that is any.
+    pub(crate) fn masked_op(&mut self, code: Code, operands: &[Operand], mask: Register) {
         use Operand::{Data, Immediate, Memory, Register as R, Relocated};
         let rip = MemoryOperand::with_base_displ(Register::RIP, 0);
         let word = |value: i64| i32::try_from(value).expect("an immediate of at most 32 bits");
@@ -165,9 +172,14 @@ impl Assembler {
             [R(a), R(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
             [R(a), Memory(b), R(c)] => Instruction::with3(code, a, b, c),
             [R(a), Memory(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
+            [Memory(a), R(b), R(c)] => Instruction::with3(code, a, b, c),
+            [Memory(a), R(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
+            [R(a), R(b), R(c), Immediate(d)] => Instruction::with4(code, a, b, c, word(d)),
             _ => panic!("cannot encode {code:?} with {operands:?}"),
         };
-        self.instruction(&instruction.unwrap_or_else(|error| panic!("cannot encode {code:?}: {error}")));
+        let mut instruction = instruction.unwrap_or_else(|error| panic!("cannot encode {code:?}: {error}"));
+        instruction.set_op_mask(mask);
+        self.instruction(&instruction);
         match (operands.last(), start) {
             (Some(&Data(label)), _) => self.refer(label),
             (Some(&Relocated(target)), Some(start)) => self.relocate(start, target),
@@ -234,6 +246,13 @@ impl Assembler {
         let label = self.data_label(size);
         self.data.bytes.extend_from_slice(&bits.to_le_bytes()[..size]);
         self.constants.insert((bits, size), label);
+        label
+    }
+
+    /// Bytes, placed after the code at a multiple of 16. Use them as an [`Operand::Data`].
+    pub fn table(&mut self, bytes: &[u8]) -> Label {
+        let label = self.data_label(16);
+        self.data.bytes.extend_from_slice(bytes);
         label
     }
 

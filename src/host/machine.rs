@@ -156,16 +156,34 @@ pub enum Isa {
     Sse42,
     /// AVX2, FMA, BMI1, BMI2 and `lzcnt` too.
     Avx2,
+    /// AVX-512 too: F, CD, BW, DQ, VL, VBMI and VPOPCNTDQ. The processors that lack the last two lower their clock for
+    /// 64-byte vectors, and are better off with AVX2.
+    Avx512,
 }
 
 impl Isa {
+    /// Every level, rising.
+    pub const ALL: [Self; 3] = [Self::Sse42, Self::Avx2, Self::Avx512];
+
+    /// The name in options and tests.
+    pub fn name(self) -> &'static str {
+        ["sse4.2", "avx2", "avx512"][self as usize]
+    }
+
+    /// The bytes of its widest vectors.
+    pub fn vector_bytes(self) -> u32 {
+        16 << self as u32
+    }
+
     /// The best level of the processor that this runs on.
     pub fn native() -> Self {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
-                return Self::Avx2;
+                let has_core = has!("avx512f") && has!("avx512cd") && has!("avx512bw") && has!("avx512dq");
+                let has_all = has_core && has!("avx512vl") && has!("avx512vbmi") && has!("avx512vpopcntdq");
+                return if has_all { Self::Avx512 } else { Self::Avx2 };
             }
         }
         Self::Sse42

@@ -59,15 +59,21 @@ pub enum Reason {
     MergedRangeChecks,
     /// A check failed that was moved out of a loop because it is the same in every round.
     LoopInvariant,
-    /// A loop's counter could have wrapped, or taken an index out of bounds.
+    /// A loop's counter could have taken an index out of bounds.
     LoopRange,
+    /// A loop's counter could have wrapped.
+    LoopCounter,
+    /// A check failed before a loop that only some rounds would have made, or that the loop's indices may not need.
+    LoopLikely,
+    /// A loop without a poll could have had too many rounds.
+    LongLoop,
     /// Nothing was wrong: the code was compiled under stress.
     Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 23] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -87,6 +93,9 @@ impl Reason {
         Self::MergedRangeChecks,
         Self::LoopInvariant,
         Self::LoopRange,
+        Self::LoopCounter,
+        Self::LoopLikely,
+        Self::LongLoop,
         Self::Stress,
     ];
 
@@ -112,6 +121,9 @@ impl Reason {
             Self::MergedRangeChecks => "merged_range_checks",
             Self::LoopInvariant => "loop_invariant",
             Self::LoopRange => "loop_range",
+            Self::LoopCounter => "loop_counter",
+            Self::LoopLikely => "loop_likely",
+            Self::LongLoop => "long_loop",
             Self::Stress => "stress",
         }
     }

@@ -111,6 +111,11 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// A number as one of `kind`, which it may be already.
+    pub fn converted(&mut self, value: NodeId, kind: Kind) -> NodeId {
+        if self.graph.kind(value) == kind { value } else { self.pure(Op::Convert(kind), &[value]) }
+    }
+
     /// An int widened to a long without its sign.
     pub fn zero_extend(&mut self, value: NodeId) -> NodeId {
         let wide = self.pure(Op::Convert(Kind::Long), &[value]);

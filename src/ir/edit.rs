@@ -27,7 +27,7 @@ impl Graph {
 
     /// Whether any load of memory that can change has left the control chain.
     pub fn has_floating_loads(&self) -> bool {
-        self.nodes().any(|node| matches!(self.op(node), Op::Read(_)) && self.input(node, 0) != NodeId::NONE)
+        self.has_read && self.nodes().any(|node| matches!(self.op(node), Op::Read(_)) && self.input(node, 0) != NodeId::NONE)
     }
 
     /// The projections of a branch.

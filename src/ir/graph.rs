@@ -1,5 +1,6 @@
 //! Nodes and edges in dense arrays.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::BuildHasher;
 use std::ops::Index;
@@ -10,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::macros::MacroList;
 use super::steering::Steering;
 use super::{
-    CallId, CallSite, Helper, HelperEffect, HelperId, Op, Role, Sequence, SequenceId, SwitchId, SwitchTable, Type,
+    CallId, CallSite, Flags, Helper, HelperEffect, HelperId, Location, Op, Role, Sequence, SequenceId, SwitchId, SwitchTable, Type,
 };
 use crate::host::{Assumption, Constant, Kind, Position, Request, Scope};
 
@@ -93,6 +94,12 @@ pub struct Graph {
     links: Vec<Link>,
     /// By the hash of op and inputs. Entries go stale as nodes change, so each hit is checked.
     numbering: FxHashMap<u64, NodeId>,
+    /// The nodes that have been a `Loop`.
+    loops: Vec<NodeId>,
+    /// Whether any node has been a `Read` of memory that can change.
+    pub(super) has_read: bool,
+    /// What an analysis has found of the control flow. Any change of that drops it.
+    pub(crate) flow: Option<Arc<dyn Any + Send + Sync>>,
     pub(super) macros: MacroList,
     pub(crate) steering: Steering,
     /// Nodes that are new or have lost a use, and nodes whose op or inputs have changed, since rules last ran.
@@ -125,6 +132,9 @@ impl Graph {
             inputs: Vec::with_capacity(512),
             links: Vec::with_capacity(512),
             numbering: FxHashMap::default(),
+            loops: Vec::new(),
+            has_read: false,
+            flow: None,
             macros: MacroList::default(),
             steering: Steering::default(),
             unsettled: Vec::with_capacity(128),
@@ -164,11 +174,20 @@ impl Graph {
         if self.macro_kind(id).is_some() {
             self.add_macro_node(id);
         }
-        if let Op::Lock(depth) | Op::Unlock(depth) = op {
-            self.lock_slots = self.lock_slots.max(depth + 1);
-        }
+        self.note(id, op);
         self.unsettled.push(id);
         id
+    }
+
+    /// Keeps track of the ops that passes ask for.
+    #[inline]
+    fn note(&mut self, node: NodeId, op: Op) {
+        match op {
+            Op::Lock(depth) | Op::Unlock(depth) => self.lock_slots = self.lock_slots.max(depth + 1),
+            Op::Loop => self.loops.push(node),
+            Op::Read(access) => self.has_read |= access.location != Location::Immutable,
+            _ => {}
+        }
     }
 
     /// Adds a node with the op, inputs, type and position of `node`.
@@ -205,6 +224,11 @@ impl Graph {
         (0..self.nodes.len() as u32).map(NodeId).filter(|&node| self.is_alive(node))
     }
 
+    /// The headers of its loops.
+    pub fn loops(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.loops.iter().copied().filter(|&node| self.is_alive(node) && self.op(node) == Op::Loop)
+    }
+
     /// Whether `node` has not been removed.
     #[inline]
     pub fn is_alive(&self, node: NodeId) -> bool {
@@ -220,7 +244,11 @@ impl Graph {
     /// Changes what `node` does.
     pub fn set_op(&mut self, node: NodeId, op: Op) {
         self.remove_macro_node(node);
-        self.nodes[node.index()].op = op;
+        let old = std::mem::replace(&mut self.nodes[node.index()].op, op);
+        if old.is(Flags::BRANCHES) || old.is(Flags::BEGINS) || !old.is(Flags::FIXED) || !op.is(Flags::FIXED) {
+            self.flow = None;
+        }
+        self.note(node, op);
         if self.macro_kind(node).is_some() {
             self.add_macro_node(node);
         }
@@ -426,14 +454,14 @@ impl Graph {
     /// Whether running `node` is sure to poll, so that a loop around it needs no poll of its own. Every Java method
     /// polls on return, but a boxing call may yet vanish while it is a macro node.
     pub fn guaranteed_safepoint(&self, node: NodeId) -> bool {
-        self.op(node) == Op::Poll
+        matches!(self.op(node), Op::Poll | Op::OuterStripMinedLoop)
             || self.call_site(node).is_some() && !(self.is_boxing_method(node) && self.is_macro(node))
     }
 
     /// Whether the VM may stop the thread in `node`, and move objects.
     pub fn may_safepoint(&self, node: NodeId) -> bool {
         match self.op(node) {
-            Op::Poll | Op::Call(_) | Op::Invoke(_) | Op::Lock(_) => true,
+            Op::Poll | Op::OuterStripMinedLoop | Op::Call(_) | Op::Invoke(_) | Op::Lock(_) => true,
             Op::Allocate(_) | Op::Box(_) | Op::NewMultiArray(_) | Op::NewException(_) => true,
             Op::CallHelper(helper) => self[helper].effect == HelperEffect::Safepoint,
             _ => false,
@@ -442,7 +470,7 @@ impl Graph {
 
     /// Whether `node` needs a state to be compiled.
     pub fn needs_state(&self, node: NodeId) -> bool {
-        self.op(node).is(super::Flags::TAKES_STATE) || self.may_safepoint(node)
+        self.op(node).is(Flags::TAKES_STATE) || self.may_safepoint(node)
     }
 
     #[inline]
@@ -457,7 +485,7 @@ impl Graph {
         let is_control = self.role(Use { user, slot }) == Role::Control;
         let entry = &mut self.nodes[input.index()];
         if is_control {
-            entry.successor = user;
+            (entry.successor, self.flow) = (user, None);
         }
         let next = std::mem::replace(&mut entry.first_use, edge as u32);
         self.links[edge] = Link { user, previous: NO_EDGE, next };

@@ -20,6 +20,7 @@ impl Graph {
     pub fn macro_kind(&self, node: NodeId) -> Option<MacroKind> {
         Some(match self.op(node) {
             Op::Opaque1 | Op::OpaqueConstantBool(_) | Op::LoopLimit { .. } | Op::MinL | Op::MaxL => MacroKind::LoopOnly,
+            Op::OpaqueInitializedAssertionPredicate | Op::OuterStripMinedLoop => MacroKind::LoopOnly,
             Op::Call(_) if self.is_boxing_method(node) => MacroKind::Boxing,
             Op::Box(_) => MacroKind::Boxing,
             Op::ArrayCopy(_) => MacroKind::ArrayCopy,

@@ -372,6 +372,11 @@ ops! {
     OpaqueConstantBool(bool) [VALUE];
     /// The first of `start`, `start + stride`, ... that has reached the int `limit`, which the caller knows to fit.
     LoopLimit { stride: i32 } [VALUE, VALUE] PURE;
+    /// The condition of a check that was removed. It becomes a test that halts the processor if that is false.
+    OpaqueInitializedAssertionPredicate [CONTROL, VALUE] FIXED;
+    /// The poll between the strips of a counted loop, on the way back to the loop around it: control, state, and the
+    /// `Opaque1` that hides how far the counter moves in a strip.
+    OuterStripMinedLoop [CONTROL, STATE, VALUE] FIXED;
 
     /// An interpreter frame: its caller's state, then its locals, operands and locks.
     State(StateInfo) [ANY_STATE; ANY_VALUE] VIRTUAL;
@@ -389,7 +394,7 @@ ops! {
 /// The kinds of macro node. Those that reach the last expansion are expanded in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MacroKind {
-    /// `Opaque1`, `OpaqueConstantBool`, `LoopLimit`, `MinL` and `MaxL`, which leave when loops are done.
+    /// The opaque nodes, `LoopLimit`, `MinL`, `MaxL` and `OuterStripMinedLoop`, which leave when loops are done.
     LoopOnly,
     /// A call of the `valueOf` of a box, and `Box`.
     Boxing,

@@ -114,7 +114,7 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
         Op::Select => is(0, &[Int]) && all_are(1, &[Int, Long, Ref, Narrow]),
         Op::Phi(declared) => all_are(1, &[declared]),
         Op::Cast => kind(1) == result,
-        Op::If(_) | Op::Switch(_) => is(1, &[Int]),
+        Op::If(_) | Op::Switch(_) | Op::OpaqueInitializedAssertionPredicate => is(1, &[Int]),
         Op::Guard { .. } => is(2, &[Int]),
         Op::ArrayLength | Op::ClassOf | Op::Encode => is(0, &[Ref]),
         Op::Decode => is(0, &[Narrow]),

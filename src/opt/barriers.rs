@@ -11,7 +11,7 @@ pub fn expand_barriers(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mu
     if !b.graph.nodes().any(|node| heap_reference_store(b.graph, node).is_some()) {
         return;
     }
-    let cfg = Cfg::new(b.graph);
+    let cfg = Cfg::of(b.graph);
     let mut fresh_at_end: Vec<Option<NodeId>> = Vec::with_capacity(cfg.blocks().len());
     for block in cfg.blocks() {
         let mut inherited =

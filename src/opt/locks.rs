@@ -72,7 +72,7 @@ fn locks_in(graph: &Graph, state: NodeId) -> SmallVec<[NodeId; 4]> {
 }
 
 fn elide_nested(graph: &mut Graph, report: &mut Report) {
-    let cfg = Cfg::new(graph);
+    let cfg = Cfg::of(graph);
     let is_nested = |graph: &Graph, lock: NodeId, depth: u32| {
         let object = graph.uncast(graph.input(lock, slot::BASE));
         let held = graph.state_of(lock).map(|state| locks_in(graph, state)).unwrap_or_default();

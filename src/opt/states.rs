@@ -10,7 +10,7 @@ use crate::ir::{Builder, Flags, Graph, NodeId, Op, Stage, slot};
 /// Assigns states, and drops those of side effects and merges. Loops keep theirs for polls, and locks for slow paths.
 /// Fails on a node that no valid state reaches.
 pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
-    let cfg = Cfg::new(graph);
+    let cfg = Cfg::of(graph);
     // For the end of each block, the node that the last state belongs to.
     let mut last_in_block: Vec<Option<NodeId>> = Vec::with_capacity(cfg.blocks().len());
     let mut states = FxHashMap::default();
@@ -45,7 +45,7 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
 
 /// Gives a state of its own to each merge whose paths had one in common, until that was copied along with code.
 pub(super) fn rejoin_states(b: &mut Builder<'_>) {
-    let cfg = Cfg::new(b.graph);
+    let cfg = Cfg::of(b.graph);
     let mut last_in_block: Vec<Option<NodeId>> = Vec::with_capacity(cfg.blocks().len());
     for block in cfg.blocks() {
         let (head, paths) = (cfg[block].head, cfg.forward_predecessors(block));

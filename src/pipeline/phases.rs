@@ -6,6 +6,9 @@ use crate::ir::{Builder, NodeId};
 use crate::report::Report;
 use crate::{opt, parse};
 
+/// How often one phase goes over the innermost loops.
+const MAX_LOOP_PASSES: usize = 3;
+
 pub(super) const STANDARD: &[Phase] = &[
     Phase {
         name: "parse",
@@ -44,6 +47,13 @@ pub(super) const STANDARD: &[Phase] = &[
         needs: &[],
         optional: true,
         run: |c| pass(c, |b, _| opt::propagate_constants(b)),
+    },
+    Phase {
+        name: "unroll_short_loops",
+        summary: "replaces a small loop with a few rounds, known in number, by a copy of each",
+        needs: &[],
+        optional: true,
+        run: |c| repeat(c, opt::unroll_short_loops, |c| pass(c, |b, _| opt::forward_loads(b))),
     },
     Phase {
         name: "split_merges",
@@ -95,11 +105,90 @@ pub(super) const STANDARD: &[Phase] = &[
         },
     },
     Phase {
+        name: "hoist_invariants",
+        summary: "moves before a loop the loads and guards that are the same in every round",
+        needs: &["assign_states"],
+        optional: true,
+        run: hoist_invariants,
+    },
+    Phase {
+        name: "peel_loops",
+        summary: "copies the first round of a loop, if that settles checks or flags for the others",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| repeat(c, opt::peel_loops, hoist_invariants),
+    },
+    Phase {
+        name: "unswitch_loops",
+        summary: "gives each way of a branch that is the same in every round a loop of its own",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| repeat(c, opt::unswitch_loops, hoist_invariants),
+    },
+    Phase {
+        name: "predicate_loops",
+        summary: "checks before a counted loop that its counter cannot wrap, and the ends of its indices",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| {
+            let restates = c.verify;
+            pass(c, |b, report| opt::predicate_loops(b, restates, report))
+        },
+    },
+    Phase {
+        name: "split_ranges",
+        summary: "where such a check has failed, runs the rounds whose indices are in range in a loop without checks",
+        needs: &["assign_states"],
+        optional: true,
+        run: |c| {
+            let restates = c.verify;
+            pass(c, |b, report| opt::split_ranges(b, restates, report))
+        },
+    },
+    Phase {
+        name: "remove_empty_loops",
+        summary: "works out the end of a loop that only counts",
+        needs: &[],
+        optional: true,
+        run: |c| repeat(c, opt::remove_empty_loops, |_| Ok(())),
+    },
+    Phase {
         name: "select_values",
         summary: "turns unpredictable branches that only choose values into conditional moves",
         needs: &["assign_states"],
         optional: true,
         run: |c| pass(c, opt::select_values),
+    },
+    Phase {
+        name: "place_polls",
+        summary: "puts a poll in each loop that could run long without one, or between the strips of a counted loop",
+        needs: &[],
+        optional: false,
+        run: |c| edit(c, |b, report| opt::place_polls(b, report).map_err(fault_in("place_polls"))),
+    },
+    Phase {
+        name: "sink_stores",
+        summary: "moves behind a loop the stores to a place that nothing in it reads",
+        needs: &["assign_states", "place_polls"],
+        optional: true,
+        run: |c| pass(c, opt::sink_stores),
+    },
+    Phase {
+        name: "vectorize_loops",
+        summary: "runs the rounds of counted loops over arrays in vectors",
+        needs: &["place_polls"],
+        optional: true,
+        run: |c| {
+            let lowering = c.lowering;
+            pass(c, |b, report| opt::vectorize_loops(b, lowering, report))
+        },
+    },
+    Phase {
+        name: "unroll_loops",
+        summary: "runs several rounds of a small counted loop for each test of its counter",
+        needs: &["assign_states", "place_polls"],
+        optional: true,
+        run: |c| pass(c, opt::unroll_loops),
     },
     Phase {
         name: "combine_stores",
@@ -114,30 +203,6 @@ pub(super) const STANDARD: &[Phase] = &[
         needs: &[],
         optional: true,
         run: |c| pass(c, |b, _| opt::float_loads(b.graph)),
-    },
-    Phase {
-        name: "predicate_loops",
-        summary: "checks before a loop what every round would: invariant conditions, and the ends of its indices",
-        needs: &["assign_states"],
-        optional: true,
-        run: |c| pass(c, opt::predicate_loops),
-    },
-    Phase {
-        name: "place_polls",
-        summary: "puts a poll in each loop that could run long without one, or between the strips of a counted loop",
-        needs: &[],
-        optional: false,
-        run: |c| edit(c, |b, report| opt::place_polls(b, report).map_err(fault_in("place_polls"))),
-    },
-    Phase {
-        name: "vectorize_loops",
-        summary: "runs the rounds of counted loops over arrays in vectors, where the processor has AVX2",
-        needs: &["place_polls"],
-        optional: true,
-        run: |c| {
-            let lowering = c.lowering;
-            pass(c, |b, report| opt::vectorize_loops(b, lowering, report))
-        },
     },
     Phase {
         name: "eliminate_opaque_looplimit_macro_nodes",
@@ -244,6 +309,27 @@ fn pass(compilation: &mut Compilation<'_>, pass: impl FnOnce(&mut Builder<'_>, &
         pass(builder, report);
         Ok(())
     })
+}
+
+/// Runs a pass on loops, and `follow_up` if it says that it has changed any. That can give it more to do.
+fn repeat(
+    c: &mut Compilation<'_>,
+    on_loops: fn(&mut Builder<'_>, &mut Report) -> bool,
+    follow_up: fn(&mut Compilation<'_>) -> Result<(), Bailout>,
+) -> Result<(), Bailout> {
+    for _ in 0..MAX_LOOP_PASSES {
+        let mut has_changed = false;
+        pass(c, |b, report| has_changed = on_loops(b, report))?;
+        if !has_changed {
+            break;
+        }
+        follow_up(c)?;
+    }
+    Ok(())
+}
+
+fn hoist_invariants(c: &mut Compilation<'_>) -> Result<(), Bailout> {
+    pass(c, opt::hoist_invariants)
 }
 
 /// Says whether any call was replaced.

@@ -92,11 +92,8 @@ impl Plan {
         match directive.word() {
             "passes" => self.chosen = Some(pipeline.clone().only(items(rest)).map_err(|error| error.to_string())?),
             "isa" => {
-                self.isa = match rest {
-                    "sse4.2" => Isa::Sse42,
-                    "avx2" => Isa::Avx2,
-                    _ => return Err(unknown_name("instruction set", rest, ["sse4.2", "avx2"])),
-                }
+                let isa = Isa::ALL.into_iter().find(|isa| isa.name() == rest);
+                self.isa = isa.ok_or_else(|| unknown_name("instruction set", rest, Isa::ALL.map(Isa::name)))?;
             }
             "run" => {
                 let parts = split_outside(rest, "=>").filter(|(_, expected)| !expected.is_empty());

@@ -99,6 +99,7 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         Op::Return | Op::Unwind | Op::Deoptimize(_) | Op::Guard { .. } | Op::Poll | Op::Invoke(_) | Op::State(_) => {
             Type::Void
         }
+        Op::OpaqueInitializedAssertionPredicate | Op::OuterStripMinedLoop => Type::Void,
         Op::Checkpoint | Op::Store(_) | Op::Fence(_) | Op::Lock(_) | Op::Unlock(_) | Op::ArrayCopy(_) => Type::Void,
     }
 }

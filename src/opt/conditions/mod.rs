@@ -51,7 +51,7 @@ pub fn remove_dominated_tests(b: &mut Builder<'_>, report: &mut Report) {
     if b.graph.nodes().filter(|&node| matches!(b.graph.op(node), Op::Guard { .. } | Op::If(_))).nth(1).is_none() {
         return;
     }
-    let (cfg, world) = (Cfg::new(b.graph), b.world);
+    let (cfg, world) = (Cfg::of(b.graph), b.world);
     let (mut facts, mut settled) = (Facts::new(&cfg, world), Vec::new());
     for &node in cfg.chain() {
         // Each of these nodes is passed only with its condition having one truth.

@@ -81,7 +81,7 @@ pub fn analyze_escapes(b: &mut Builder<'_>, report: &mut Report) -> bool {
         return false;
     }
     candidates.sort_unstable();
-    let cfg = Cfg::new(b.graph);
+    let cfg = Cfg::of(b.graph);
     let hopeless = hopeless::find_hopeless(b.graph, &cfg, &candidates, report);
     if hopeless.len() == candidates.len() {
         return false;

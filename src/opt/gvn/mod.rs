@@ -41,6 +41,13 @@ impl Worklist {
                 // Rules look through casts, so a change behind one is a change to its users.
                 Op::Cast => graph.log_users(node),
                 Op::State(_) => {}
+                // The rule for rotations looks through a shift, and through the negation of its count.
+                Op::Sub => graph.users(node).for_each(|user| {
+                    self.push(user);
+                    if matches!(graph.op(user), Op::Shl | Op::Ushr) {
+                        graph.users(user).for_each(|further| self.push(further));
+                    }
+                }),
                 _ => graph.users(node).for_each(|user| self.push(user)),
             }
         }

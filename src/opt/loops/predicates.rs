@@ -1,264 +1,184 @@
-//! Checks before a loop what each of its rounds would check: invariant conditions, and the ends of a run of indices.
-//!
-//! Such a guard can fail where the loop would not have got that far. It has the loop's own name, so that the next
-//! compilation leaves only this loop as it is.
+//! Checks before a counted loop what each of its rounds would check: that the counter does not wrap, and that indices
+//! are in range.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Loop;
-use super::counters::Counter;
+use super::counters::{Counter, Induction, operand};
+use super::entry::Entry;
+use super::ranges::{Ranges, Violations};
+use super::{Loop, Test};
 use crate::analysis::{BlockId, Cfg};
-use crate::host::{Action, Kind, Reason, Trap};
-use crate::ir::{Builder, Cond, Flags, Graph, NodeId, Op, Probability, Stage, Type, Use, slot};
-use crate::opt::conditions::{is_same_term, move_dependents};
+use crate::host::{Reason, Trap};
+use crate::ir::{Builder, Cond, Graph, NodeId, Op, Probability, Stage, Type};
 use crate::report::{Report, Site};
 
-/// With fewer rounds than these for each entry, a guard before the loop saves nothing.
-const LEAST_TRIPS_TO_HOIST: f64 = 1.5;
-const LEAST_TRIPS_FOR_RANGES: f64 = 4.0;
-/// How deeply an index is searched for the counter.
-const MAX_INDEX_DEPTH: u32 = 5;
+/// With fewer rounds than these for each entry, guards before the loop save nothing.
+pub(super) const LEAST_TRIPS_FOR_RANGES: f64 = 4.0;
+/// A check that fewer of the rounds make is not worth a bet, and neither is one behind more branches.
+const LEAST_SHARE: f64 = 0.1;
+const MAX_BRANCHES: usize = 16;
 
 struct Predication<'p, 'a> {
     b: &'p mut Builder<'a>,
     report: &'p mut Report,
-    the_loop: Loop<'p>,
-    /// The state in which the loop is entered, once it is needed.
-    state: NodeId,
-    /// The fixed nodes that were put before the loop.
-    added: Vec<NodeId>,
+    entry: Entry<'p>,
+    restates: bool,
+    /// What must be false for the checks that were removed, and whether only if the counter lets a round begin.
+    violations: Vec<(bool, NodeId, Trap)>,
 }
 
-/// Moves checks out of loops, the innermost first.
-pub fn predicate_loops(b: &mut Builder<'_>, report: &mut Report) {
-    if b.graph.stage == Stage::Parsed || !b.graph.nodes().any(|node| b.graph.op(node) == Op::Loop) {
+/// Removes checks from loops. If it `restates` them, they stay as assertions.
+pub fn predicate_loops(b: &mut Builder<'_>, restates: bool, report: &mut Report) {
+    if b.graph.stage == Stage::Parsed || b.graph.loops().next().is_none() {
         return;
     }
-    let cfg = Cfg::new(b.graph);
-    let (mut homes, mut hoisted) = (FxHashMap::default(), FxHashMap::<BlockId, Vec<NodeId>>::default());
-    for header in cfg.blocks().rev().filter(|&block| cfg.is_loop_header(block)) {
-        let the_loop = Loop { cfg: &cfg, header, homes: &homes };
-        let nodes = |block: BlockId| cfg.fixed_nodes(block).iter().chain(hoisted.get(&block).into_iter().flatten());
-        let spine: Vec<_> = the_loop.spine().into_iter().flat_map(nodes).copied().collect();
-        let mut pass = Predication { b, report, the_loop, state: NodeId::NONE, added: Vec::new() };
-        pass.b.graph.position = pass.b.graph.position_of(the_loop.head());
-        let guards = pass.hoist_invariants(&spine);
-        if let Some(counter) = Counter::find(pass.b.graph, the_loop).filter(|counter| pass.bound(counter)) {
-            pass.remove_range_checks(&counter, spine.iter().copied().skip_while(|&node| node != counter.passed));
+    let cfg = Cfg::of(b.graph);
+    // Outer loops come first, so that inner ones see the ranges of their counters.
+    for header in cfg.blocks().filter(|&block| cfg.is_loop_header(block)) {
+        let the_loop = Loop::new(&cfg, header);
+        b.graph.position = b.graph.position_of(the_loop.head());
+        let mut pass = Predication { b, report, entry: Entry::of(the_loop), restates, violations: Vec::new() };
+        let counter = Counter::find(pass.b.graph, the_loop).filter(|counter| pass.bound(counter));
+        for block in the_loop.own_blocks() {
+            cfg.fixed_nodes(block).iter().for_each(|&node| _ = pass.remove_check(counter, node, block));
         }
-        let (before, added) = (cfg[header].predecessors[0], pass.added);
-        homes.extend(added.into_iter().map(|node| (node, before)));
-        hoisted.insert(before, guards);
+        pass.guard_violations(counter);
+    }
+}
+
+/// Whether to bet that a check in `block`, which some rounds skip, would pass in all of them. A branch on an invariant
+/// or an induction variable is probably there because it would not.
+pub(super) fn is_likely(graph: &Graph, the_loop: Loop<'_>, block: BlockId) -> bool {
+    let cfg = the_loop.cfg;
+    let is_steered = |test: Test| {
+        let is_induction = |&operand: &NodeId| {
+            let base = operand.get().and_then(|operand| graph.split_offset(operand).0);
+            base.is_some_and(|base| Induction::of(graph, the_loop, graph.uncast(base)).is_some())
+        };
+        the_loop.is_invariant(graph, test.condition)
+            || matches!(graph.op(test.condition), Op::Cmp(_)) && graph.inputs(test.condition).iter().any(is_induction)
+    };
+    let branches = the_loop.dominators(block).take_while(|&above| !the_loop.always_passes(above)).enumerate();
+    let is_free = |(count, above): (usize, BlockId)| {
+        count < MAX_BRANCHES && !Test::passed_at(graph, cfg[above].head).is_some_and(is_steered)
+    };
+    the_loop.share_of(block) >= LEAST_SHARE && branches.into_iter().all(is_free) && is_tight(graph, the_loop)
+}
+
+/// Whether a loop is small and calls nothing, so that a check is a real part of its cost.
+fn is_tight(graph: &Graph, the_loop: Loop<'_>) -> bool {
+    const MAX_NODES: usize = 100;
+    the_loop.nodes().len() <= MAX_NODES && the_loop.nodes().iter().all(|&node| graph.call_site(node).is_none())
+}
+
+/// Takes out a guard that cannot fail.
+pub(super) fn eliminate(b: &mut Builder<'_>, guard: Test, restates: bool) {
+    guard.settle(b, true);
+    if restates {
+        let holds = b.with_constant(Op::Xor, guard.condition, (!guard.truth).into());
+        b.insert_after(guard.passed, |b| b.append(Op::OpaqueInitializedAssertionPredicate, &[holds]));
     }
 }
 
 impl Predication<'_, '_> {
-    /// The loop's trap for `reason`, if it may bet on that.
-    fn trap(&self, reason: Reason, least_trips: f64) -> Option<Trap> {
-        let (graph, trap) = (&*self.b.graph, self.b.trap(reason, Action::Recompile));
-        let pays = self.the_loop.trips() >= least_trips || graph.stress(("predicates", self.the_loop.head())).is_some();
-        let is_possible = graph.request.speculate && graph.state_of(self.the_loop.head()).is_some();
-        (pays && is_possible && !self.b.world.has_failed(trap.speculation)).then_some(trap)
-    }
-
-    /// Puts what `build` appends just before the loop.
-    fn before_loop<T>(&mut self, build: impl FnOnce(&mut Builder<'_>) -> T) -> T {
-        let head = self.the_loop.head();
-        if self.state == NodeId::NONE {
-            let state = self.b.graph.input(head, slot::MERGE_STATE);
-            self.state = at_entry(self.b.graph, head, state, &mut FxHashMap::default());
-        }
-        self.b.state = self.state;
-        let result = self.b.insert_after(self.b.graph.input(head, slot::ENTRY), build);
-        self.b.state = NodeId::NONE;
-        self.added.push(self.b.graph.input(head, slot::ENTRY));
-        result
-    }
-
-    fn settle(&mut self, guard: NodeId, truth: bool) {
-        let passes = self.b.int(truth.into());
-        self.b.graph.set_input(guard, 2, passes);
-    }
-
-    /// Gives the new guards.
-    fn hoist_invariants(&mut self, spine: &[NodeId]) -> Vec<NodeId> {
-        let mut guards = Vec::new();
-        for &node in spine {
-            let (Op::Guard { expect, .. }, &[_, _, condition]) = (self.b.graph.op(node), self.b.graph.inputs(node))
-            else {
-                continue;
-            };
-            if self.b.graph.integer(condition).is_some() || !self.the_loop.is_invariant(self.b.graph, condition) {
-                continue;
-            }
-            let trap = self.trap(Reason::LoopInvariant, LEAST_TRIPS_TO_HOIST);
-            let Some(trap) = trap.filter(|_| self.b.graph.spend_fuel("hoisted guard", node)) else { break };
-            self.report.decide(Site::of(self.b.graph, node), "hoisted", "its condition is the same in every round");
-            let guard = self.before_loop(|b| b.guard(condition, expect, trap));
-            move_dependents(self.b.graph, self.b.world, node, guard, condition, expect);
-            self.settle(node, expect);
-            guards.push(guard);
-        }
-        guards
-    }
-
     /// Makes sure that the counter does not wrap, and gives it its range.
     fn bound(&mut self, counter: &Counter) -> bool {
         let operands: SmallVec<[_; 3]> = counter.unsafe_operands(self.b.graph).collect();
-        let trap = self.trap(Reason::LoopRange, LEAST_TRIPS_FOR_RANGES);
+        let trap = self.entry.bet(self.b, Reason::LoopCounter, LEAST_TRIPS_FOR_RANGES);
         if !operands.is_empty() && trap.is_none() || !self.b.graph.spend_fuel("counted loop", counter.phi) {
             return false;
         }
-        for ((Use { user, slot }, range), trap) in operands.into_iter().zip(trap.iter().cycle()) {
-            let value = self.b.graph.input(user, slot);
-            let bounded = self.before_loop(|b| {
-                let [low, high] = [range.low(), range.high()].map(|end| b.int(end as i32));
+        for ((edge, range), trap) in operands.into_iter().zip(trap.iter().cycle()) {
+            let value = operand(self.b.graph, edge);
+            let bounded = self.entry.check(self.b, |b| {
+                let [low, high] = [range.low(), range.high()].map(|end| b.integer(range.kind(), end));
                 for [less, greater] in [[value, low], [high, value]] {
                     let is_outside = b.compare(Cond::Lt, less, greater);
                     b.guard(is_outside, false, *trap);
                 }
                 b.cast(value, Type::Int(range))
             });
-            self.b.graph.set_input(user, slot, bounded);
+            self.b.graph.set_input(edge.user, edge.slot, bounded);
         }
         let range = Type::Int(counter.range(self.b.graph));
         self.b.narrow(counter.phi, &range);
         true
     }
 
-    /// `nodes` are passed in every round that the counter's test lets begin.
-    fn remove_range_checks(&mut self, counter: &Counter, nodes: impl Iterator<Item = NodeId>) {
-        let trap = self.trap(Reason::LoopRange, LEAST_TRIPS_FOR_RANGES);
-        let (mut ends, mut violations) = (None, Vec::new());
-        for node in nodes {
-            let graph = &*self.b.graph;
-            let (Op::Guard { expect: true, .. }, &[_, _, condition]) = (graph.op(node), graph.inputs(node)) else {
-                continue;
-            };
-            let (Op::Cmp(Cond::Below), &[index, length]) = (graph.op(condition), graph.inputs(condition)) else {
-                continue;
-            };
-            if graph.kind(index) != Kind::Int || !self.the_loop.is_invariant(graph, length) {
-                continue;
-            }
-            let (is_empty, [first, last]) = *ends.get_or_insert_with(|| self.ends(counter));
-            let Some(at_ends) = self.index_at(index, counter.phi, [first, last], MAX_INDEX_DEPTH, true) else {
-                continue;
-            };
-            let own = self.violations(at_ends, length, counter.direction);
-            if (own.is_empty() || trap.is_some()) && self.b.graph.spend_fuel("range check", node) {
-                self.report.decide(Site::of(self.b.graph, node), "eliminated", "the counter keeps the index in range");
-                self.settle(node, true);
-                violations.extend(own.into_iter().map(|violation| (is_empty, violation)));
-            }
+    fn remove_check(&mut self, counter: Option<Counter>, node: NodeId, block: BlockId) -> Option<()> {
+        let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
+        let guard = Test::passed_at(graph, node).filter(Test::is_guard)?;
+        let is_counted = |counter: &Counter| {
+            let (cfg, passed) = (the_loop.cfg, counter.test.passed);
+            cfg.position(node) > cfg.position(passed) && cfg.dominates(cfg.block_of(passed), block)
+        };
+        let by_counter = counter.filter(is_counted).and_then(|counter| self.by_counter(counter, guard));
+        let is_by_counter = by_counter.is_some();
+        let violations = by_counter.or_else(|| self.by_mask(guard))?;
+        let is_sure = is_by_counter && the_loop.always_passes(block);
+        let trap = self.entry.bet(self.b, if is_sure { Reason::LoopRange } else { Reason::LoopLikely }, LEAST_TRIPS_FOR_RANGES);
+        let may_bet = || trap.is_some() && (is_sure || is_likely(self.b.graph, the_loop, block));
+        if !violations.is_empty() && !may_bet() || !self.b.graph.spend_fuel("range check", node) {
+            return None;
         }
-        let (Some(trap), Some(&(is_empty, _))) = (trap, violations.first()) else { return };
-        violations.sort_unstable();
-        violations.dedup();
-        self.before_loop(|b| {
-            let entered = b.branch(is_empty, Probability::new(0.01));
-            let skipped = std::mem::replace(&mut b.control, entered);
-            violations.into_iter().for_each(|(_, violation)| _ = b.guard(violation, false, trap));
-            b.merge(&[skipped, b.control]);
-        });
+        let reason = if is_by_counter { "the counter keeps the index in range" } else { "a mask keeps the index in range" };
+        self.report.decide(Site::of(self.b.graph, node), "eliminated", reason);
+        self.violations.extend(violations.into_iter().filter_map(|violation| Some((is_by_counter, violation, trap?))));
+        eliminate(self.b, guard, self.restates);
+        Some(())
     }
 
-    fn wide(&mut self, value: NodeId) -> NodeId {
-        self.b.pure(Op::Convert(Kind::Long), &[value])
+    /// A bound on the counter is often proof enough, and else its last value makes the better bet.
+    fn by_counter(&mut self, counter: Counter, guard: Test) -> Option<Violations> {
+        let step = counter.constant_step(self.b.graph);
+        let mut ranges = Ranges { b: self.b, the_loop: self.entry.the_loop, counter, is_exact: false };
+        let loose = ranges.violations(guard);
+        ranges.is_exact = step != Some(1) && loose.as_ref().is_none_or(|loose| step.is_some() && !loose.is_empty());
+        if ranges.is_exact { ranges.violations(guard) } else { loose }
     }
 
-    /// Whether no round begins, and else as longs the counter in the first round and a bound on it in the last.
-    fn ends(&mut self, counter: &Counter) -> (NodeId, [NodeId; 2]) {
-        let [first, limit] =
-            [counter.start(), counter.limit].map(|edge| self.wide(self.b.graph.input(edge.user, edge.slot)));
-        let (b, direction) = (&mut *self.b, counter.direction);
-        let mut last = b.with_constant(Op::Add, limit, -counter.offset - direction * i64::from(!counter.is_inclusive));
-        let [low, high] = if direction == 1 { [first, last] } else { [last, first] };
-        let is_empty = b.compare(Cond::Lt, high, low);
-        if let (step @ 2.., same) = counter.step(b.graph)
-            && step == same
-        {
-            let distance = b.pure(Op::Sub, &[high, low]);
-            // The distance matters only where it is not negative.
-            let (distance, step) = (b.with_constant(Op::And, distance, 0xffff_ffff), b.long(step));
-            let unused = b.pure(Op::Rem, &[NodeId::START, distance, step]);
-            last = b.pure(if direction == 1 { Op::Sub } else { Op::Add }, &[last, unused]);
-        }
-        (is_empty, [first, last])
-    }
-
-    /// An index that is linear in `phi`, computed in longs for both its ends, with the sign of its slope or else 0.
-    /// With one multiplication at most, nothing wraps; and where both ends fit an int, so do all between.
-    fn index_at(&mut self, index: NodeId, phi: NodeId, ends: [NodeId; 2], depth: u32, may_scale: bool) -> Option<Line> {
-        let graph = &*self.b.graph;
-        let index = graph.uncast(index);
-        if index == phi {
-            return Some((ends, 1));
-        }
-        let (op @ (Op::Add | Op::Sub | Op::Mul | Op::Shl), &[x, y], 1..) =
-            (graph.op(index), graph.inputs(index), depth)
+    /// An index that was masked or shifted down is probably meant for a table with room for all its values.
+    fn by_mask(&mut self, guard: Test) -> Option<Violations> {
+        let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
+        let (Op::Cmp(Cond::Below), &[index, length], true) =
+            (graph.op(guard.condition), graph.inputs(guard.condition), guard.truth)
         else {
             return None;
         };
-        let is_on_left = self.the_loop.is_invariant(graph, y);
-        let (inner, other) = if is_on_left { (x, y) } else { (y, x) };
-        let (scales, constant) = (matches!(op, Op::Mul | Op::Shl), graph.integer(y));
-        if !self.the_loop.is_invariant(graph, other)
-            || scales && !may_scale
-            || op == Op::Shl && !matches!(constant, Some(0..28))
-        {
+        let ty = *graph.ty(index).as_int().filter(|_| the_loop.is_invariant(graph, length))?;
+        let greatest = match graph.op(index) {
+            Op::And => *graph.inputs(index).iter().find(|&&mask| the_loop.is_invariant(graph, mask))?,
+            Op::Ushr | Op::Shr if ty.low() >= 0 && ty.high() <= u8::MAX.into() => self.b.integer(ty.kind(), ty.high()),
+            _ => return None,
+        };
+        // A constant with that many bits widens a char or clears a sign.
+        if self.b.graph.integer(greatest).is_some_and(|mask| !(0..u16::MAX.into()).contains(&mask)) {
             return None;
         }
-        // A sum under a product could reach past 2^32, and the product past 2^63.
-        let depth = if op == Op::Mul && constant.is_none_or(|factor| factor.abs() >= 1 << 28) { 0 } else { depth - 1 };
-        let (inner, slope) = self.index_at(inner, phi, ends, depth, may_scale && !scales)?;
-        let other = if op == Op::Shl { other } else { self.wide(other) };
-        let slope = match op {
-            Op::Sub if !is_on_left => -slope,
-            Op::Mul => slope * constant.map_or(0, i64::signum),
-            _ => slope,
-        };
-        Some((inner.map(|end| self.b.pure(op, &if is_on_left { [end, other] } else { [other, end] })), slope))
+        let fits = self.b.compare(Cond::Below, greatest, length);
+        let violation = self.b.with_constant(Op::Xor, fits, 1);
+        self.b.graph.integer(violation).is_none().then(|| [violation].into_iter().collect())
     }
 
-    /// The conditions under which an end is out of range, but for those that cannot hold.
-    fn violations(&mut self, ([first, last], slope): Line, length: NodeId, direction: i64) -> SmallVec<[NodeId; 4]> {
-        let (lows, highs) = match slope * direction {
-            1 => (&[first][..], &[last][..]),
-            -1 => (&[last][..], &[first][..]),
-            _ => (&[first, last][..], &[first, last][..]),
-        };
-        let (zero, wide_length) = (self.b.long(0), self.wide(length));
-        let mut violations: SmallVec<[_; 4]> = lows.iter().map(|&low| self.b.compare(Cond::Lt, low, zero)).collect();
-        for &high in highs {
-            let graph = &*self.b.graph;
-            let is_length = |wide: NodeId| {
-                graph.op(wide) == Op::Convert(Kind::Long) && is_same_term(graph, graph.input(wide, 0), length)
-            };
-            if !matches!(graph.split_offset(high), (Some(base), ..0) if is_length(base)) {
-                let fits = self.b.compare(Cond::Lt, high, wide_length);
-                violations.push(self.b.with_constant(Op::Xor, fits, 1));
-            }
+    fn guard_violations(&mut self, counter: Option<Counter>) {
+        let mut violations = std::mem::take(&mut self.violations);
+        if violations.is_empty() {
+            return;
         }
-        violations.retain(|violation| self.b.graph.integer(*violation) != Some(0));
-        violations
-    }
-}
-
-/// The ends of an index, and the sign of its slope if that is known.
-type Line = ([NodeId; 2], i64);
-
-/// A part of the state of the loop at `head`, as it is at the entry. Its depth is that of inlining and virtual objects.
-fn at_entry(graph: &mut Graph, head: NodeId, part: NodeId, made: &mut FxHashMap<NodeId, NodeId>) -> NodeId {
-    match part.get().map(|part| graph.op(graph.uncast(part))) {
-        Some(Op::Phi(_)) if graph.input(graph.uncast(part), 0) == head => graph.input(graph.uncast(part), slot::ENTRY),
-        Some(op) if op.is(Flags::VIRTUAL) => made.get(&part).copied().unwrap_or_else(|| {
-            let mut inputs = SmallVec::<[NodeId; 24]>::from_slice(graph.inputs(part));
-            inputs.iter_mut().for_each(|input| *input = at_entry(graph, head, *input, made));
-            let copy = if *inputs == *graph.inputs(part) { part } else { graph.clone_with(part, &inputs) };
-            *made.entry(part).or_insert(copy)
-        }),
-        _ => part,
+        violations.sort_by_key(|&(is_by_counter, violation, _)| (is_by_counter, violation));
+        violations.dedup_by_key(|&mut (_, violation, _)| violation);
+        let (always, by_counter) = violations.split_at(violations.partition_point(|&(is_by_counter, ..)| !is_by_counter));
+        let guard = |b: &mut Builder<'_>, violations: &[(bool, NodeId, Trap)]| {
+            violations.iter().for_each(|&(_, violation, trap)| _ = b.guard(violation, false, trap));
+        };
+        self.entry.check(self.b, |b| {
+            guard(b, always);
+            if let Some(counter) = counter.filter(|_| !by_counter.is_empty()) {
+                let is_entered = counter.is_entered(b);
+                let skipped = b.branch(is_entered, Probability::new(0.99));
+                guard(b, by_counter);
+                b.merge(&[skipped, b.control]);
+            }
+        });
     }
 }

@@ -1,10 +1,32 @@
 //! The macro nodes that serve only loop passes.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use super::walk;
+use crate::asm::{Assembler, Code, Condition};
 use crate::host::Kind;
-use crate::ir::{Builder, Cond, MacroKind, NodeId, Op, slot};
+use crate::ir::{Builder, Cond, MacroKind, NodeId, Op, Sequence, SequenceRegisters, slot};
+
+/// Halts unless its input is true.
+#[derive(Debug)]
+struct Assertion;
+
+impl Sequence for Assertion {
+    fn name(&self) -> &str {
+        "assertion"
+    }
+
+    fn result(&self) -> Option<Kind> {
+        None
+    }
+
+    fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
+        let halt = asm.out_of_line(|asm| (asm.here(), asm.op0(Code::Ud2)).0);
+        asm.op2(Code::Test_rm64_r64, registers.inputs[0], registers.inputs[0]);
+        asm.jump_if(Condition::Equal, halt);
+    }
+}
 
 /// The second stage: replaces those nodes by their plain meaning, and drops the states of loop headers.
 pub fn eliminate_opaque_looplimit_macro_nodes(builder: &mut Builder<'_>) {
@@ -14,13 +36,17 @@ pub fn eliminate_opaque_looplimit_macro_nodes(builder: &mut Builder<'_>) {
             Op::Opaque1 => first,
             Op::OpaqueConstantBool(outcome) => b.int(outcome.into()),
             Op::LoopLimit { stride } => loop_limit(b, first, b.graph.input(node, 1), stride.into()),
+            Op::OuterStripMinedLoop => return b.expand(node, |b| Ok(b.append(Op::Poll, &[b.state]))),
+            Op::OpaqueInitializedAssertionPredicate => {
+                return b.expand(node, |b| Ok(b.sequence(Arc::new(Assertion), &[b.graph.input(node, 1)])));
+            }
             _ => extreme(b, op == Op::MaxL, first, b.graph.input(node, 1)),
         };
         b.graph.replace(node, plain);
         Ok(())
     });
     let graph = &mut *builder.graph;
-    for header in graph.nodes().filter(|&node| graph.op(node) == Op::Loop).collect::<Vec<_>>() {
+    for header in graph.loops().collect::<Vec<_>>() {
         graph.set_input(header, slot::MERGE_STATE, NodeId::NONE);
     }
 }

@@ -9,7 +9,7 @@ pub fn float_loads(graph: &mut Graph) {
     if !graph.nodes().any(|node| floats(graph.op(node))) {
         return;
     }
-    let cfg = Cfg::new(graph);
+    let cfg = Cfg::of(graph);
     let mut effects = MemoryEffects::new(graph, &cfg);
     let mut last_writes: Vec<[NodeId; AliasSet::BITS as usize]> = Vec::with_capacity(cfg.blocks().len());
     let record = |last: &mut [NodeId], mut written: AliasSet, node: NodeId| {

@@ -11,6 +11,8 @@ use crate::ir::{Builder, Location, NodeId, Op, Type, slot};
 const MAX_CELLS: usize = 48;
 /// The most merges through which one value is followed.
 const MAX_MERGES: u32 = 6;
+/// How many nodes of a loop are searched for a store.
+const MAX_SEARCH: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
@@ -54,7 +56,7 @@ pub fn forward_loads(b: &mut Builder<'_>) {
     {
         return;
     }
-    let cfg = Cfg::new(b.graph);
+    let cfg = Cfg::of(b.graph);
     let effects = MemoryEffects::new(b.graph, &cfg);
     let mut pass = Forwarding { b, cfg: &cfg, effects, merged: Vec::new(), carried: Vec::new(), needless: Vec::new() };
     let mut at_end: Vec<Known> = Vec::with_capacity(cfg.blocks().len());
@@ -208,7 +210,7 @@ impl Forwarding<'_, '_> {
         known
     }
 
-    /// Forgets what the loop may write. A field that it writes itself, with no call in it, is carried round instead.
+    /// Forgets what the loop may write. A cell that it writes itself, with no call in it, is carried round instead.
     fn enter_loop(&mut self, header: BlockId, known: &mut Known) {
         let written = self.effects.since_dominator(header);
         known.fresh.clear();
@@ -217,7 +219,7 @@ impl Forwarding<'_, '_> {
                 return true;
             }
             let Some(object) = *object else { return false };
-            let can_carry = written != AliasSet::MAX && matches!(cell.access.location, Location::Field(_));
+            let can_carry = written != AliasSet::MAX && self.is_worth_carrying(header, cell);
             let index =
                 can_carry.then(|| self.defer(self.cfg[header].head, SmallVec::from_slice(&[*content]))).flatten();
             index
@@ -227,6 +229,14 @@ impl Forwarding<'_, '_> {
                 })
                 .is_some()
         });
+    }
+
+    /// An element that the loop does not store itself would only be loaded a round early.
+    fn is_worth_carrying(&self, header: BlockId, cell: &Cell) -> bool {
+        let graph = &*self.b.graph;
+        let stores_it = |&node: &NodeId| matches!(graph.op(node), Op::Store(_)) && Cell::of(graph, node) == Some(*cell);
+        matches!(cell.access.location, Location::Field(_))
+            || self.cfg.loop_nodes(header).iter().take(MAX_SEARCH).any(stores_it)
     }
 
     /// Gives each carried phi the value at its back edge, which is loaded there if it is not known.
@@ -246,7 +256,10 @@ impl Forwarding<'_, '_> {
                 let (phi, back) = (self.value(Content::Merged(index)), self.cfg[header].predecessors[1]);
                 let value = at_end[back.index()].find(&cell).map(|content| self.value(content)).unwrap_or_else(|| {
                     let end = self.b.graph.input(self.cfg[header].head, slot::BACK);
-                    self.b.insert_after(end, |b| b.load(cell.access, object, None))
+                    self.b.insert_after(end, |b| {
+                        let index = cell.build_index(b);
+                        b.load(cell.access, object, index)
+                    })
                 });
                 self.b.graph.set_input(phi, slot::BACK, value);
             }

@@ -8,12 +8,12 @@ pub use floating::float_loads;
 pub use forwarding::forward_loads;
 pub use stores::combine_stores;
 
-use crate::ir::{Access, Graph, Location, NodeId, Op, slot};
+use crate::ir::{Access, Builder, Graph, Location, NodeId, Op, slot};
 
 /// The field or element that an access names, whatever casts it sees its object and index through.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Cell {
-    access: Access,
+pub(super) struct Cell {
+    pub access: Access,
     /// Absent for a static field.
     object: NodeId,
     /// The index is this node, if any, plus `offset`.
@@ -23,7 +23,7 @@ struct Cell {
 
 impl Cell {
     /// The cell of a plain load or store of one whole field or element.
-    fn of(graph: &Graph, node: NodeId) -> Option<Self> {
+    pub fn of(graph: &Graph, node: NodeId) -> Option<Self> {
         let (Op::Load(access) | Op::Store(access)) = graph.op(node) else { return None };
         let is_plain = match access.location {
             Location::Field(_) => !access.ordered && access.layout.is_none(),
@@ -35,7 +35,15 @@ impl Cell {
         is_plain.then(|| Self { access, object, index: index.map(|index| graph.uncast(index)), offset })
     }
 
-    fn may_overlap(&self, other: &Self, graph: &Graph) -> bool {
+    /// Its index, if it is an element.
+    fn build_index(&self, b: &mut Builder<'_>) -> Option<NodeId> {
+        matches!(self.access.location, Location::Element(_)).then(|| match self.index {
+            Some(index) => b.with_constant(Op::Add, index, self.offset),
+            None => b.int(self.offset as i32),
+        })
+    }
+
+    pub fn may_overlap(&self, other: &Self, graph: &Graph) -> bool {
         self.access.location == other.access.location
             && (self.index != other.index || self.offset == other.offset)
             && may_be_same(graph, self.object, other.object)

@@ -47,10 +47,12 @@ pub(crate) fn check(runner: &Runner, files: Vec<Vec<u8>>, directives: &[Directiv
     let mut findings = Findings::default();
     for case in cases {
         let seen = Rc::new(RefCell::new(Watch::default()));
-        let other = if case.plan.isa == Isa::Sse42 { Isa::native() } else { Isa::Sse42 };
-        let faults = case.check(runner, case.plan.isa, &seen).and_then(|faults| match faults.is_empty() {
-            true => case.check(runner, other, &Rc::default()),
-            false => Ok(faults),
+        let mut others = Isa::ALL.into_iter().filter(|&isa| isa != case.plan.isa && isa <= Isa::native());
+        let faults = case.check(runner, case.plan.isa, &seen).and_then(|faults| {
+            others.try_fold(faults, |faults, isa| match faults.is_empty() {
+                true => case.check(runner, isa, &Rc::default()),
+                false => Ok(faults),
+            })
         });
         let watch = seen.take();
         let expected = if faults.is_ok() { case.plan.expected } else { Default::default() };

@@ -41,7 +41,11 @@ pub fn machine(config: &Config, isa: Isa) -> Machine {
     let base = (config.heap_base != 0).then_some(HEAP_BASE);
     let (just_rax, leaf) = (RegSet::of(&[Reg::RAX]), CallingConvention::system_v());
     Machine {
-        isa: if config.avx_level >= 2 { isa } else { Isa::Sse42 },
+        isa: isa.min(match config.avx_level {
+            ..2 => Isa::Sse42,
+            2 => Isa::Avx2,
+            _ => Isa::Avx512,
+        }),
         thread: THREAD,
         // The VM's own code expects the heap base there even when it is 0.
         reserved: RegSet::of(config.compresses_references.then_some(HEAP_BASE).as_slice()),

@@ -1,92 +1,137 @@
 //! A vector loop as one instruction, which keeps its vectors in registers that it destroys. So no vector is ever a
 //! value of the graph, and none is live at a safepoint.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::asm::iced_x86::Register;
-use crate::asm::{Assembler, Code, Condition, Operand, address, sized};
-use crate::host::{Kind, Reg, RegSet};
+use crate::asm::{Assembler, Code, Condition, Operand, OperandClass, address, sized};
+use crate::host::{Isa, Kind, Reg, RegSet};
 use crate::ir::{Location, Sequence, SequenceRegisters};
 
-/// The vector registers below the scratch register.
-const REGISTERS: usize = 15;
+const LOOP_ALIGNMENT: u32 = 32;
 
-/// A value with a lane for each round. It is a number of its own until it is given a register.
+/// A general register of the kernel's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Vector {
-    pub number: usize,
-    /// Whether it takes 32 bytes, and not 16.
-    pub is_wide: bool,
+pub(super) enum General {
+    Input(usize),
+    Temporary(usize),
+    Result,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Vectors and masks have numbers of their own until they are given registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Arg {
-    Vector(Vector),
-    /// An input of the kernel, read at this width.
-    Input(usize, u32),
-    Result(u32),
-    /// Memory at an input, plus the round shifted, plus an offset.
-    Elements(usize, u8, i32),
+    /// With the bytes of its register.
+    Vector(usize, u32),
+    Mask(usize),
+    /// A floating-point input.
+    Float(usize),
+    /// Read at this width.
+    General(General, u32),
+    /// At a base, plus an index shifted, plus an offset.
+    Memory(General, Option<(General, u8)>, i32),
+    /// One of [`Kernel::tables`].
+    Table(usize),
     Immediate(i32),
-    Data(u128, usize),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Step {
-    pub code: Code,
-    pub args: SmallVec<[Arg; 3]>,
+pub(super) enum Step {
+    Op(Code, SmallVec<[Arg; 4]>),
+    /// An op that writes only the lanes of the mask that is its last argument.
+    Masked(Code, SmallVec<[Arg; 4]>),
+    /// Copies a vector or a mask, unless both have got one register.
+    Move(Code, SmallVec<[Arg; 4]>),
+    Label(usize),
+    LoopTop(usize),
+    Jump(Option<Condition>, usize),
 }
 
-/// Its first input is the number of rounds, which is a positive multiple of `lanes`.
 #[derive(Debug, Default)]
 pub(super) struct Kernel {
-    pub lanes: u32,
-    pub before: Vec<Step>,
-    pub body: Vec<Step>,
-    pub after: Vec<Step>,
-    pub result: Option<Kind>,
+    pub steps: Vec<Step>,
+    /// Those that run at most once, and are out of line.
+    pub cold: Vec<Step>,
+    pub tables: Vec<Vec<u8>>,
+    pub labels: usize,
+    pub temporaries: usize,
     pub writes: Option<Location>,
-    pub clobbers: RegSet,
+    clobbers: RegSet,
+    /// Whether it leaves something in the upper half of a register that scalar code uses.
+    needs_cleaning: bool,
 }
 
-impl From<Vector> for Arg {
-    fn from(vector: Vector) -> Self {
-        Self::Vector(vector)
+impl Arg {
+    pub fn class(&self) -> OperandClass {
+        match *self {
+            Self::Vector(_, bytes) => OperandClass::Vector(bytes),
+            Self::Float(_) => OperandClass::Vector(16),
+            Self::Mask(_) => OperandClass::Mask,
+            Self::General(_, bytes) => OperandClass::General(bytes),
+            Self::Memory(..) | Self::Table(_) => OperandClass::Memory,
+            Self::Immediate(_) => OperandClass::Immediate,
+        }
+    }
+
+    pub fn number(&self) -> Option<usize> {
+        if let Self::Vector(number, _) | Self::Mask(number) = *self { Some(number) } else { None }
     }
 }
 
 impl Step {
-    fn vectors(&mut self) -> impl Iterator<Item = &mut Vector> {
-        self.args.iter_mut().filter_map(|arg| if let Arg::Vector(vector) = arg { Some(vector) } else { None })
+    pub fn args(&mut self) -> &mut [Arg] {
+        match self {
+            Self::Op(_, args) | Self::Masked(_, args) | Self::Move(_, args) => args,
+            _ => &mut [],
+        }
     }
 }
 
 impl Kernel {
-    /// Gives its `count` vectors registers, the highest first, and leaves some `spare`. Says whether there are enough.
-    pub fn assign_registers(&mut self, count: usize, spare: usize) -> bool {
-        let body = self.before.len()..self.before.len() + self.body.len();
-        let mut steps: Vec<_> = self.before.iter_mut().chain(&mut self.body).chain(&mut self.after).collect();
-        // For each vector, its first step and its last. One that comes from before the loop is needed all through it.
-        let mut spans = vec![None; count];
-        for (place, step) in steps.iter_mut().enumerate() {
-            for vector in step.vectors() {
-                let (first, last) = spans[vector.number].get_or_insert((place, place));
-                *last = if *first < body.start && body.contains(&place) { body.end } else { place };
-            }
-        }
-        let (mut busy_until, mut registers) = ([0; REGISTERS], vec![None; count]);
-        for (place, step) in steps.iter_mut().enumerate() {
-            for vector in step.vectors() {
-                let free = || (spare..REGISTERS).rev().find(|&register| busy_until[register] <= place);
-                let Some(register) = registers[vector.number].or_else(free) else { return false };
-                if registers[vector.number].replace(register).is_none() {
-                    busy_until[register] = spans[vector.number].map_or(place, |(_, last)| last);
+    /// Gives its `count` vectors and masks registers, and leaves `spare` for its inputs. Says whether there are enough.
+    pub fn assign_registers(&mut self, count: usize, isa: Isa, spare: usize) -> bool {
+        // Those that scalar code never has come first.
+        let vectors: Vec<_> = (spare..if isa == Isa::Avx512 { 32 } else { 16 }).rev().collect();
+        let spans = self.spans(count);
+        let (mut busy_until, mut registers) = ([[0; 32]; 2], vec![None; count]);
+        for (place, step) in self.steps.iter_mut().enumerate() {
+            let source = if let Step::Move(_, args) = step { args[1].number().and_then(|it| registers[it]) } else { None };
+            for arg in step.args() {
+                let (number, choices, busy_until) = match arg {
+                    Arg::Vector(number, _) => (number, &vectors[..], &mut busy_until[0]),
+                    Arg::Mask(number) => (number, &[1, 2, 3, 4, 5, 6, 7][..], &mut busy_until[1]),
+                    _ => continue,
+                };
+                let free = || source.iter().chain(choices).copied().find(|&register| busy_until[register] <= place);
+                let Some(register) = registers[*number].or_else(free) else { return false };
+                if registers[*number].replace(register).is_none() {
+                    busy_until[register] = spans[*number].end;
                 }
-                vector.number = register;
-                self.clobbers.set(Reg::xmm(register as u8), true);
+                *number = register;
+                if let Arg::Vector(register @ ..16, bytes) = *arg {
+                    self.clobbers.set(Reg::xmm(register as u8), true);
+                    self.needs_cleaning |= bytes > 16;
+                }
             }
         }
         true
+    }
+
+    /// The first and the last step of each. One that comes from before a loop is needed all through it.
+    fn spans(&mut self, count: usize) -> Vec<Range<usize>> {
+        let (mut spans, mut top) = (vec![usize::MAX..0; count], None);
+        for (place, step) in self.steps.iter_mut().enumerate() {
+            match *step {
+                Step::LoopTop(label) => top = Some((label, place)),
+                Step::Jump(_, target) if let Some((_, top)) = top.filter(|&(label, _)| label == target) => {
+                    spans.iter_mut().filter(|span| span.start < top && span.end > top).for_each(|span| span.end = place);
+                }
+                _ => step.args().iter().filter_map(Arg::number).for_each(|it| spans[it] = spans[it].start.min(place)..place),
+            }
+        }
+        spans
     }
 }
 
@@ -96,11 +141,11 @@ impl Sequence for Kernel {
     }
 
     fn result(&self) -> Option<Kind> {
-        self.result
+        Some(Kind::Long)
     }
 
     fn temporaries(&self) -> usize {
-        1
+        self.temporaries
     }
 
     fn clobbers(&self) -> RegSet {
@@ -112,38 +157,49 @@ impl Sequence for Kernel {
     }
 
     fn emit(&self, asm: &mut Assembler, registers: &SequenceRegisters<'_>) {
-        let round = registers.temporaries[0];
-        let emit = |asm: &mut Assembler, steps: &[Step]| {
-            for step in steps {
-                let operand = |&arg: &Arg| match arg {
-                    Arg::Vector(Vector { number, is_wide }) => {
-                        (if is_wide { Register::YMM0 } else { Register::XMM0 } + number as u32).into()
-                    }
-                    Arg::Input(input, bytes) => sized(registers.inputs[input], bytes).into(),
-                    Arg::Result(bytes) => sized(registers.result.expect("a result"), bytes).into(),
-                    Arg::Elements(input, shift, offset) => {
-                        address(registers.inputs[input], Some((round, shift)), offset).into()
-                    }
-                    Arg::Immediate(value) => value.into(),
-                    Arg::Data(bits, size) => Operand::Data(asm.constant(bits, size)),
-                };
-                match step.args.iter().map(operand).collect::<SmallVec<[Operand; 3]>>()[..] {
-                    [a, b] => asm.op2(step.code, a, b),
-                    [a, b, c] => asm.op3(step.code, a, b, c),
-                    _ => unreachable!("a step has two or three operands"),
+        let labels: Vec<_> = (0..self.labels).map(|_| asm.label()).collect();
+        let tables: Vec<_> = self.tables.iter().map(|table| asm.table(table)).collect();
+        let general = |general: General| match general {
+            General::Input(input) => registers.inputs[input],
+            General::Temporary(temporary) => registers.temporaries[temporary],
+            General::Result => registers.result.expect("a result"),
+        };
+        let operand = |&arg: &Arg| match arg {
+            Arg::Vector(number, bytes) => {
+                ([Register::XMM0, Register::YMM0, Register::ZMM0][bytes as usize / 32] + number as u32).into()
+            }
+            Arg::Mask(number) => (Register::K0 + number as u32).into(),
+            Arg::Float(input) => registers.inputs[input].into(),
+            Arg::General(register, bytes) => sized(general(register), bytes).into(),
+            Arg::Memory(base, index, offset) => {
+                address(general(base), index.map(|(index, shift)| (general(index), shift)), offset).into()
+            }
+            Arg::Table(table) => Operand::Data(tables[table]),
+            Arg::Immediate(value) => value.into(),
+        };
+        let operands = |args: &[Arg]| args.iter().map(operand).collect::<SmallVec<[Operand; 4]>>();
+        let emit = |asm: &mut Assembler, step: &Step| {
+            match step {
+                Step::Move(_, args) if args[0] == args[1] => {}
+                Step::Op(code, args) | Step::Move(code, args) => asm.masked_op(*code, &operands(args), Register::None),
+                Step::Masked(code, args) => {
+                    let [ref rest @ .., Operand::Register(mask)] = operands(args)[..] else { unreachable!("no mask") };
+                    asm.masked_op(*code, rest, mask);
                 }
+                &Step::Label(label) => asm.bind(labels[label]),
+                &Step::LoopTop(label) => {
+                    asm.align(LOOP_ALIGNMENT, 0);
+                    asm.bind(labels[label]);
+                }
+                &Step::Jump(Some(condition), label) => asm.jump_if(condition, labels[label]),
+                &Step::Jump(None, label) => asm.jump(labels[label]),
             }
         };
-        emit(asm, &self.before);
-        asm.load_immediate(round, 0);
-        asm.align(32, 0);
-        let next = asm.here();
-        emit(asm, &self.body);
-        asm.op2(Code::Add_rm64_imm8, round, self.lanes as i32);
-        asm.op2(Code::Cmp_r64_rm64, round, registers.inputs[0]);
-        asm.jump_if(Condition::Below, next);
-        emit(asm, &self.after);
+        self.steps.iter().for_each(|step| emit(asm, step));
+        asm.out_of_line(|asm| self.cold.iter().for_each(|step| emit(asm, step)));
         // Scalar code has no VEX prefixes, and would wait for the upper halves.
-        asm.op0(Code::VEX_Vzeroupper);
+        if self.needs_cleaning {
+            asm.op0(Code::VEX_Vzeroupper);
+        }
     }
 }

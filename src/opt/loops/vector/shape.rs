@@ -3,165 +3,194 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::super::Loop;
-use super::super::counters::Counter;
-use super::lanes::Translated;
+use super::super::affine::Affine;
+use super::super::counters::{Counter, Induction};
+use super::super::{Loop, Test};
+use super::Translated;
+use super::reductions::Reduction;
+use crate::analysis::BlockId;
 use crate::host::JavaKind;
-use crate::ir::{Access, Graph, Location, NodeId, Op, slot};
+use crate::ir::{Access, Flags, Graph, NodeId, Op, slot};
 
-/// The most nodes and accesses of one round, and the most steps of a reduction or an index.
+/// The most nodes and accesses of one round, and the most elements that an access moves by.
 const MAX_NODES: usize = 200;
 const MAX_ACCESSES: usize = 24;
-const MAX_CHAIN: usize = 8;
+const MAX_STRIDE: i32 = 8;
 
-/// The elements of an array at the counter plus an invariant.
-#[derive(Clone, PartialEq)]
+pub(super) const CARRIED: &str = "a round needs a value from the one before";
+
+/// A load or store of the elements at an index that moves evenly.
 pub(super) struct Stream {
+    pub node: NodeId,
+    pub is_store: bool,
+    /// With its casts.
     pub array: NodeId,
     pub kind: JavaKind,
-    /// What is added to the counter, by `Add` or `Sub`.
-    pub terms: SmallVec<[(Op, NodeId); 2]>,
-    pub offset: i64,
-}
-
-/// A phi into which each round combines values, in an order that does not matter.
-pub(super) struct Reduction {
-    pub phi: NodeId,
-    pub op: Op,
-    pub terms: SmallVec<[(Op, NodeId); 2]>,
+    pub index: Affine,
+    /// What a round adds to the index.
+    pub stride: i32,
+    /// Whether some rounds may not get to it, so that nothing says that all its elements exist.
+    pub is_conditional: bool,
+    /// The place among the streams at which it happens. Stores that fill a stretch between them happen at once.
+    pub turn: usize,
 }
 
 pub(super) struct Shape<'a> {
     pub the_loop: Loop<'a>,
     pub counter: Counter,
-    pub stores: Vec<NodeId>,
-    /// The one alias class of the stores.
-    pub written: Option<Location>,
-    pub reductions: Vec<Reduction>,
-    /// The stores, and the loads that vary.
-    pub accesses: Vec<(NodeId, Stream)>,
+    /// The tests other than the counter's that a round must pass to stay in the loop, and their blocks.
+    pub exits: SmallVec<[(Test, BlockId); 2]>,
+    /// In the order of the program.
+    pub streams: Vec<Stream>,
+    pub inductions: SmallVec<[Induction; 2]>,
+    pub reductions: SmallVec<[Reduction; 2]>,
+    /// The values that depend on their phis.
+    pub partial_results: FxHashSet<NodeId>,
+    /// The size of the smallest element.
+    pub narrowest: u32,
 }
 
 impl Stream {
-    pub fn shift(&self) -> u8 {
-        self.kind.bytes(0).ilog2() as u8
+    pub fn size(&self) -> u32 {
+        self.kind.bytes(0)
     }
 
-    /// How many elements it is ahead of `other`, if that is known.
-    pub fn distance_from(&self, other: &Self) -> Option<i64> {
-        (self.array == other.array && self.kind == other.kind && self.terms == other.terms)
-            .then(|| self.offset - other.offset)
+    /// How many elements it is ahead of `other` in all rounds, if the two are of one array.
+    pub fn distance_from(&self, other: &Self) -> Option<i32> {
+        (self.kind == other.kind && self.index.terms == other.index.terms)
+            .then(|| self.index.constant.wrapping_sub(other.index.constant))
+    }
+
+    /// The same, if they are known to be.
+    pub fn offset_from(&self, other: &Self, graph: &Graph) -> Option<i32> {
+        self.distance_from(other).filter(|_| graph.uncast(self.array) == graph.uncast(other.array))
     }
 }
 
 impl<'a> Shape<'a> {
     pub fn of(graph: &Graph, the_loop: Loop<'a>) -> Translated<Self> {
-        let (cfg, header) = (the_loop.cfg, the_loop.header);
-        let counter = Counter::find(graph, the_loop).filter(|counter| counter.unsafe_operands(graph).next().is_none());
-        let counter = counter.ok_or("it is not counted")?;
-        if counter.direction != 1 || counter.step(graph) != (1, 1) {
-            return Err("it does not count up by one");
-        } else if cfg.loop_blocks(header).count() != 2 {
-            return Err("it has branches");
+        let counter = Counter::find_safe(graph, the_loop).ok_or("it is not counted")?;
+        counter.constant_step(graph).ok_or("its stride is not a constant")?;
+        if the_loop.nodes().get(1) != Some(&counter.test.tester) || counter.test.is_guard() {
+            return Err("it does not test its counter first");
+        } else if the_loop.nodes().len() > MAX_NODES {
+            return Err("it is too large");
         }
-        let body = cfg.fixed_nodes(cfg[header].predecessors[1]);
-        let is_store = |&node: &NodeId| matches!(graph.op(node), Op::Store(_));
-        if cfg.fixed_nodes(header)[1..] != [counter.tester]
-            || body[0] != counter.passed
-            || !body[1..].iter().all(is_store)
-        {
-            return Err("it has checks, polls or calls");
+        let (exits, streams, inductions, reductions, partial_results) = Default::default();
+        let mut shape = Self { the_loop, counter, exits, streams, inductions, reductions, partial_results, narrowest: 4 };
+        for block in the_loop.own_blocks().skip(1) {
+            the_loop.cfg.fixed_nodes(block).iter().try_for_each(|&node| shape.add(graph, node, block))?;
         }
-        let mut shape = Self {
-            the_loop,
-            counter,
-            stores: body[1..].to_vec(),
-            written: None,
-            reductions: Vec::new(),
-            accesses: Vec::new(),
-        };
-        for phi in graph.phis(the_loop.head()).filter(|&phi| phi != counter.phi) {
-            shape.reductions.push(reduction(graph, phi).ok_or("a round needs a value from the one before")?);
-        }
-        shape.find_accesses(graph)?;
-        match (shape.stores.len(), shape.reductions.len()) {
-            (0, 0) => Err("it does nothing"),
-            (1.., 2..) => Err("it has stores and several reductions"),
-            _ => Ok(shape),
-        }
-    }
+        shape.streams.iter_mut().for_each(|stream| stream.is_conditional |= !shape.exits.is_empty());
+        shape.narrowest = shape.streams.iter().map(Stream::size).min().unwrap_or(4);
+        shape.group_stores(graph)?;
 
-    pub fn stream_of(&self, access: NodeId) -> &Stream {
-        &self.accesses.iter().find(|(node, _)| *node == access).expect("an access of the loop").1
-    }
-
-    fn find_accesses(&mut self, graph: &Graph) -> Translated<()> {
-        let terms = self.reductions.iter().flat_map(|reduction| &reduction.terms).map(|&(_, term)| term);
-        let (mut pending, mut seen) =
-            (self.stores.iter().copied().chain(terms).collect::<Vec<_>>(), FxHashSet::default());
-        while let Some(node) = pending.pop().map(|node| graph.uncast(node)) {
-            if !seen.insert(node) || self.the_loop.is_invariant(graph, node) {
+        let values = shape.values(graph)?;
+        for phi in graph.phis(the_loop.head()) {
+            if let Some(induction) = Induction::of(graph, the_loop, phi) {
+                shape.inductions.push(induction);
                 continue;
-            } else if seen.len() > MAX_NODES || self.accesses.len() > MAX_ACCESSES {
-                return Err("it is too large");
             }
-            match graph.op(node) {
-                Op::Read(access) => self.accesses.push((node, self.stream(graph, node, access)?)),
-                Op::Store(access) if *self.written.get_or_insert(access.location) == access.location => {
-                    self.accesses.push((node, self.stream(graph, node, access)?));
-                    pending.push(graph.input(node, slot::STORED));
-                }
-                Op::Store(_) => return Err("it stores into several sorts of array"),
-                Op::Phi(_) => {}
-                Op::Div | Op::Rem | Op::UnsignedDiv | Op::UnsignedRem => return Err("it divides integers"),
-                _ => pending.extend(graph.inputs(node).iter().filter_map(|input| input.get())),
+            let reason = if graph.kind(phi).is_float() { "floating-point results keep their order" } else { CARRIED };
+            let (reduction, partial_results) = Reduction::of(graph, the_loop, phi, &values).ok_or(reason)?;
+            shape.reductions.push(reduction);
+            shape.partial_results.extend(partial_results);
+        }
+        Ok(shape)
+    }
+
+    fn add(&mut self, graph: &Graph, node: NodeId, block: BlockId) -> Translated<()> {
+        let (the_loop, cfg) = (self.the_loop, self.the_loop.cfg);
+        match graph.op(node) {
+            Op::Load(access) | Op::Store(access) => self.add_stream(graph, node, access, block)?,
+            Op::Guard { .. } => self.exits.extend(Test::passed_at(graph, node).map(|test| (test, block))),
+            Op::If(_) => {
+                let (inside, outside): (SmallVec<[BlockId; 2]>, SmallVec<_>) =
+                    cfg[block].successors.iter().copied().partition(|&way| the_loop.contains(way));
+                let stays = Test::passed_at(graph, cfg[inside[0]].head).filter(|_| !outside.is_empty());
+                self.exits.extend(stays.map(|test| (test, block)));
             }
+            Op::IfTrue | Op::IfFalse | Op::Region | Op::OpaqueInitializedAssertionPredicate => {}
+            Op::Switch(_) => return Err("it has a switch"),
+            _ => return Err("it has calls, allocations, locks or polls"),
         }
         Ok(())
     }
 
-    /// Every round makes the access, so where there is a round, the pins of its array do not matter.
-    fn stream(&self, graph: &Graph, node: NodeId, access: Access) -> Translated<Stream> {
+    fn add_stream(&mut self, graph: &Graph, node: NodeId, access: Access, block: BlockId) -> Translated<()> {
         if access != Access::element(access.kind) || access.kind == JavaKind::Reference {
             return Err("it accesses fields or references");
+        } else if self.streams.len() == MAX_ACCESSES {
+            return Err("it is too large");
         }
-        let is_invariant = |node: NodeId| self.the_loop.is_invariant(graph, node);
-        let (array, mut index) = (graph.uncast(graph.input(node, slot::BASE)), graph.input(node, slot::INDEX));
-        let mut stream = Stream { array, kind: access.kind, terms: SmallVec::new(), offset: 0 };
-        for _ in (0..MAX_CHAIN).filter(|_| is_invariant(array)) {
-            index = graph.uncast(index);
-            let (op, term);
-            (op, index, term) = match (graph.op(index), graph.inputs(index)) {
-                _ if index == self.counter.phi => return Ok(stream),
-                (op @ (Op::Add | Op::Sub), &[x, y]) if is_invariant(y) => (op, x, y),
-                (Op::Add, &[x, y]) if is_invariant(x) => (Op::Add, y, x),
-                _ => break,
-            };
-            match graph.integer(term).filter(|_| op == Op::Add) {
-                Some(constant) => stream.offset += constant,
-                None => stream.terms.push((op, term)),
-            }
-        }
-        Err("an index does not move with the counter")
+        let (the_loop, array) = (self.the_loop, graph.input(node, slot::BASE));
+        the_loop.is_invariant(graph, array).then_some(()).ok_or("an array is not the same in every round")?;
+        let moving = || {
+            let index = Affine::of(graph, the_loop, graph.input(node, slot::INDEX))?;
+            let mut phis = index.terms.iter().filter(|(term, _)| the_loop.is_own_phi(graph, *term));
+            let stride = phis.try_fold(0i32, |sum, &(phi, factor)| {
+                let stride = Induction::of(graph, the_loop, phi)?.constant_stride(graph)?;
+                Some(sum.wrapping_add(factor.wrapping_mul(stride as i32)))
+            })?;
+            (-MAX_STRIDE..=MAX_STRIDE).contains(&stride).then_some((index, stride))
+        };
+        let (index, stride) = moving().ok_or("an index does not move by a small constant")?;
+        let (is_store, is_conditional) = (matches!(graph.op(node), Op::Store(_)), !the_loop.always_passes(block));
+        let (kind, turn) = (access.kind, self.streams.len());
+        self.streams.push(Stream { node, is_store, array, kind, index, stride, is_conditional, turn });
+        Ok(())
     }
-}
 
-/// Sums of floating-point numbers keep their order, so they are none.
-fn reduction(graph: &Graph, phi: NodeId) -> Option<Reduction> {
-    let family = |op: Op| if op == Op::Sub { Op::Add } else { op };
-    let last = graph.uncast(graph.input(phi, slot::BACK));
-    let op = family(graph.op(last));
-    graph.ty(phi).as_int().filter(|_| matches!(op, Op::Add | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max))?;
-    let mut pending = vec![(last, SmallVec::new())];
-    while let Some((node, terms)) = pending.pop() {
-        if node == phi {
-            return Some(Reduction { phi, op, terms });
-        } else if family(graph.op(node)) == op && terms.len() < MAX_CHAIN {
-            for side in 0..if graph.op(node) == Op::Sub { 1 } else { 2 } {
-                let terms = terms.iter().copied().chain([(graph.op(node), graph.input(node, 1 - side))]);
-                pending.push((graph.uncast(graph.input(node, side)), terms.collect()));
+    /// A store that skips elements needs others for those between.
+    fn group_stores(&mut self, graph: &Graph) -> Translated<()> {
+        let mut skipping: Vec<_> = self.stores().filter(|(_, store)| store.stride.abs() != 1).map(|(at, _)| at).collect();
+        while let Some(&last) = skipping.last() {
+            let count = self.streams[last].stride.abs();
+            let member = |&place: &usize| Some((self.streams[place].offset_from(&self.streams[last], graph)?, place));
+            let mut members: SmallVec<[_; 8]> = skipping.iter().rev().filter_map(member).take(count as usize).collect();
+            members.sort_unstable();
+            let is_plain = |&(_, place): &(i32, usize)| {
+                self.the_loop.always_passes(self.the_loop.cfg.block_of(self.streams[place].node))
+            };
+            let is_run = members.windows(2).all(|pair| pair[1].0 - 1 == pair[0].0);
+            if count == 0 || members.len() != count as usize || !is_run || !members.iter().all(is_plain) {
+                return Err("its stores leave gaps, or write one element again");
+            }
+            members.iter().for_each(|&(_, place)| self.streams[place].turn = last);
+            skipping.retain(|&place| self.streams[place].turn != last);
+        }
+        Ok(())
+    }
+
+    /// What a round computes, each node after its inputs.
+    fn values(&self, graph: &Graph) -> Translated<Vec<NodeId>> {
+        let the_loop = self.the_loop;
+        let is_used = |node: &&NodeId| graph.op(**node) != Op::OpaqueInitializedAssertionPredicate;
+        let used = the_loop.nodes().iter().filter(is_used).flat_map(|&node| graph.inputs(node)).copied();
+        let carried = graph.phis(the_loop.head()).map(|phi| graph.input(phi, slot::BACK));
+        let mut pending: Vec<_> = used.chain(carried).map(|node| (node, false)).collect();
+        let (mut values, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((node, is_ready)) = pending.pop() {
+            if is_ready {
+                values.push(node);
+            } else if node != NodeId::NONE && graph.op(node).is(Flags::PURE) && seen.insert(node) {
+                (seen.len() <= 2 * MAX_NODES).then_some(()).ok_or("it is too large")?;
+                if !the_loop.is_own_phi(graph, node) && !the_loop.is_invariant(graph, node) {
+                    pending.push((node, true));
+                    pending.extend(graph.inputs(node).iter().map(|&input| (input, false)));
+                }
             }
         }
+        Ok(values)
     }
-    None
+
+    /// The stores, with their places among the streams.
+    pub fn stores(&self) -> impl Iterator<Item = (usize, &Stream)> {
+        self.streams.iter().enumerate().filter(|(_, stream)| stream.is_store)
+    }
+
+    /// Whether the first lane is the last round, which keeps elements in their order if all indices fall.
+    pub fn is_descending(&self) -> bool {
+        self.streams.iter().any(|stream| stream.stride < 0) && self.streams.iter().all(|stream| stream.stride <= 0)
+    }
 }

@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
 
 /** One VM's side. For each name that it reads, it runs that operation for a turn, and prints its CPU time in ns. */
 final class Timer {
-    private static final long TURN_NANOS = 5_000_000, WARM_UP_NANOS = 60_000_000, LONGEST_WARM_UP_NANOS = 1_500_000_000;
+    private static final long TURN_NANOS = 5_000_000, WARM_UP_NANOS = 60_000_000;
     /** Enough for the loop to reach the top tier. */
     private static final int WARM_UP_LOOPS = 1_200;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
@@ -35,7 +35,7 @@ final class Timer {
 
     private static void warmUp(LongSupplier loop) {
         long start = THREADS.getCurrentThreadCpuTime(), spent = 0;
-        for (int loops = 0; spent < (loops < WARM_UP_LOOPS ? LONGEST_WARM_UP_NANOS : WARM_UP_NANOS); loops++) {
+        for (int loops = 0; spent < (loops < WARM_UP_LOOPS ? Families.LONGEST_WARM_UP_NANOS : WARM_UP_NANOS); loops++) {
             sink += loop.getAsLong();
             spent = THREADS.getCurrentThreadCpuTime() - start;
         }

@@ -5,10 +5,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Starts a {@link Timer} on each compiler, lets them take turns, and prints the table. */
+/** Starts a {@link Timer} on each compiler, lets them take turns, and prints the table. Each benchmark has its own {@code Families}. */
 final class Compare {
     private static final int TURNS = 11;
-    private static final double LEAST_SPEED = 0.8;
     private static final List<String> FLAGS = List.of("-Xbatch", "-XX:+UseG1GC", "-Xms256m", "-Xmx256m", "-Xmn32m");
 
     private record Side(Process process) implements AutoCloseable {
@@ -59,15 +58,19 @@ final class Compare {
                     }
                     try (Side candidate = Side.start(seaway, family, length)) {
                         candidate.line();
+                        double logarithms = 0;
                         for (String name : names) {
+                            double speed = row(baseline, candidate, prefix, name);
                             timed++;
-                            missed += row(baseline, candidate, prefix, name) < LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
+                            missed += speed < Families.LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
+                            logarithms += Math.log(speed);
                         }
+                        System.out.printf("%-70s %6.2f%n", prefix + " geometric mean", Math.exp(logarithms / names.size()));
                     }
                 }
             }
         }
-        System.out.printf("%d timed; %d that are built in run at less than %.1f of C2's speed%n", timed, missed, LEAST_SPEED);
+        System.out.printf("%d timed; %d that are built in run at less than %.1f of C2's speed%n", timed, missed, Families.LEAST_SPEED);
         System.exit(timed == 0 ? 2 : Math.min(missed, 1));
     }
 

@@ -1,0 +1,16 @@
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What is timed: each of the {@link Kernels} at three trip counts. */
+final class Families {
+    record Family(String name, boolean isBuiltIn, int... lengths) {}
+
+    static final List<Family> ALL = List.of(new Family("loops", true, 7, 100, 100_000));
+    static final double LEAST_SPEED = 0.9;
+    static final long LONGEST_WARM_UP_NANOS = 150_000_000;
+
+    static Map<String, Operation> make(String family, int length) {
+        return new LinkedHashMap<>(new Kernels(length, 1).all());
+    }
+}
