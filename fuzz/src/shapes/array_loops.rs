@@ -1,4 +1,4 @@
-//! Loops over arrays, of the kinds that range check elimination, unrolling and vectorization transform.
+//! Loops over arrays, of the kinds that range check elimination, unswitching, peeling and unrolling transform.
 
 use super::arithmetic::combine;
 use super::control::{leave, rarely};
@@ -7,7 +7,7 @@ use crate::tree::Local;
 
 pub const FAMILY: Family = Family::new(
     "array_loops",
-    &[Shape::new(14, Ty::is_statement, sweep), Shape::new(8, Ty::is_statement, elementwise)],
+    &[Shape::new(14, Ty::is_statement, sweep)],
 );
 
 /// A loop in which `scale * counter + offset` indexes each of `arrays`, for offsets up to `reach`.
@@ -20,6 +20,8 @@ struct Sweep {
     shift: Local,
     /// The shortest array's length.
     length: Local,
+    /// Is 1 in the first round, and then 0.
+    flag: Local,
 }
 
 impl Sweep {
@@ -39,7 +41,7 @@ impl Sweep {
     fn statement(&self, s: &Site) -> Option<Node> {
         let target = self.element(s);
         let value = |ty: Ty| s.any(ty.promoted()).to(ty);
-        Some(match s.between(0..14) {
+        Some(match s.between(0..21) {
             0..4 => target.set(value(target.ty)),
             4 | 5 => target.set(combine(s, target.get(), s.any(target.ty.promoted())).to(target.ty)),
             6 => target.set(s.pick(&[s.leaf(target.ty), self.element(s).get().to(target.ty)])),
@@ -47,6 +49,19 @@ impl Sweep {
             8..11 => reduce(s, target.get())?,
             11 => when(s.any(Test), reduce(s, target.get())?),
             12 => when(target.get().compare(s.pick(&[Eq, Eq, Gt]), s.leaf(target.ty)), leave(s)?),
+            13 | 14 => choose(self.shift.get().compare(s.relation(), 1), self.statement(s)?, self.statement(s)?),
+            15 => when(self.flag.get().compare(s.pick(&[Eq, Ne]), 0), self.statement(s)?),
+            16..19 => {
+                let element = Place::element(s.pick(&self.arrays).get(), self.shift.get());
+                let cell = if s.one_in(2) { element } else { s.global(target.ty) };
+                let old = if s.one_in(4) { s.leaf(cell.ty) } else { cell.get() };
+                cell.set(combine(s, old, target.get().to(cell.ty)).to(cell.ty))
+            }
+            19 => {
+                // The check of an index before the array's start, behind a test that keeps it from failing.
+                let before = Place::element(s.pick(&self.arrays).get(), self.counter.get().to(Int) - 2);
+                when(self.counter.get().compare(Gt, 1), reduce(s, before.get())?)
+            }
             _ => {
                 let mut s = s.clone();
                 s.is_plain = false;
@@ -54,57 +69,21 @@ impl Sweep {
             }
         })
     }
-
-    /// An expression of elements, the counter and invariants, which a vector unit can mostly compute.
-    fn lanewise(&self, s: &Site, ty: Ty, depth: u32) -> Node {
-        let operand = || self.lanewise(s, ty, depth - 1);
-        match s.between(if depth == 0 { 0..5 } else { 0..14 }) {
-            0..3 => self.element(s).get().to(ty),
-            3 => self.counter.get().to(ty),
-            4 => s.leaf(ty),
-            5 => operand() + operand(),
-            6 => operand() - operand(),
-            7 => operand() * operand(),
-            8 => call_static(MATH, s.pick(&["min", "max"]), ty, [operand(), operand()]),
-            9 => call_static(MATH, "abs", ty, [operand()]),
-            10 => operand().to(s.primitive()).to(ty),
-            _ => combine(s, operand(), operand()).to(ty),
-        }
-    }
 }
 
-/// A loop with nothing in it but stores and reductions, on arrays that may be the same.
-fn elementwise(s: &Site, _: Ty) -> Option<Node> {
-    let mut inner = s.looping(s.length / 2 + 1)?;
-    inner.is_plain = true;
+/// Variables for a few arrays of numbers, most of one type.
+pub fn arrays(s: &Site) -> Option<Vec<Local>> {
     let is_primitive_array = |ty: Ty| ty.element().is_some_and(Ty::is_primitive);
     let first = s.ty(is_primitive_array)?;
-    let sweep = Sweep {
-        arrays: [first, first, s.ty(is_primitive_array)?].map(|ty| s.temporary(ty)).into(),
-        counter: s.temporary(Int),
-        scale: 1,
-        reach: s.pick(&[0, 0, 1, 3, 7]),
-        shift: s.temporary(Int),
-        length: s.temporary(Int),
-    };
-    let Sweep { counter, shift, length, reach, .. } = sweep;
-    let mut setup = Vec::from_iter(sweep.arrays.iter().map(|array| array.set(s.receiver(array.ty))));
-    let lengths = sweep.arrays.iter().map(|array| array.get().length());
-    let shortest = lengths.reduce(|a, b| call_static(MATH, "min", Int, [a, b]))?;
-    setup.extend([length.set(shortest.frozen()), shift.set(s.operand(Int) & reach)]);
-    let statement = |_| {
-        let index = counter.get() + s.pick(&[int(0), int(reach), shift.get()]);
-        let target = Place::element(s.pick(&sweep.arrays[..2]).get(), index);
-        let value = sweep.lanewise(&inner, target.ty.promoted(), 2);
-        if s.one_in(3) { reduce(&inner, value) } else { Some(target.set(value.to(target.ty))) }
-    };
-    let body = block(Vec::from_iter((0..s.between(1..3)).filter_map(statement)));
-    let test = counter.get().compare(Lt, (length.get() - reach).frozen());
-    setup.push(repeat(counter.set(int(s.between(0..2))), test, counter.advance(1), body));
-    Some(block(setup))
+    let others = (0..s.between(0..3)).filter_map(|_| if s.one_in(3) { s.ty(is_primitive_array) } else { Some(first) });
+    Some([first].into_iter().chain(others).map(|ty| s.temporary(ty)).collect())
 }
 
-fn reduce(s: &Site, element: Node) -> Option<Node> {
+pub fn shortest(arrays: &[Local]) -> Option<Node> {
+    arrays.iter().map(|array| array.get().length()).reduce(|a, b| call_static(MATH, "min", Int, [a, b]))
+}
+
+pub fn reduce(s: &Site, element: Node) -> Option<Node> {
     let total = s.variable(element.ty.promoted()).filter(|_| !s.one_in(4)).or_else(|| s.variable(s.primitive()))?;
     let ty = total.ty.promoted();
     let term = if s.one_in(2) { element.to(ty) } else { combine(s, element.to(ty), s.any(ty)) };
@@ -120,26 +99,23 @@ fn reduce(s: &Site, element: Node) -> Option<Node> {
 fn sweep(s: &Site, _: Ty) -> Option<Node> {
     let (stride, scale) = (s.pick(&[1, 1, 1, 1, 1, 2, 3, 4]), s.pick(&[1, 1, 1, 1, 1, 2, 3]));
     let mut inner = s.looping(s.length / (stride * scale) / 2 + 1)?;
-    let is_primitive_array = |ty: Ty| ty.element().is_some_and(Ty::is_primitive);
-    let first = s.ty(is_primitive_array)?;
-    let others = (0..s.between(0..3)).filter_map(|_| if s.one_in(3) { s.ty(is_primitive_array) } else { Some(first) });
     let sweep = Sweep {
-        arrays: [first].into_iter().chain(others).map(|ty| s.temporary(ty)).collect(),
+        arrays: arrays(s)?,
         counter: s.temporary(s.pick(&[Int, Int, Int, Int, Int, Long, Short])),
         scale,
         reach: s.pick(&[0, 0, 1, 1, 3, 7]),
         shift: s.temporary(Int),
         length: s.temporary(Int),
+        flag: s.temporary(Int),
     };
-    let Sweep { counter, shift, length, reach, .. } = sweep;
+    let Sweep { counter, shift, length, reach, flag, .. } = sweep;
     let mut setup = Vec::from_iter(sweep.arrays.iter().map(|array| array.set(s.receiver(array.ty))));
-    let lengths = sweep.arrays.iter().map(|array| array.get().length());
-    let shortest = lengths.reduce(|a, b| call_static(MATH, "min", Int, [a, b]))?;
     let (low, high) = (s.temporary(Int), s.temporary(Int));
     let end = (length.get() - reach) / scale;
     setup.extend([
-        length.set(shortest.frozen()),
+        length.set(shortest(&sweep.arrays)?.frozen()),
         shift.set(s.operand(Int) & reach),
+        flag.set(int(1)),
         low.set(match s.between(0..6) {
             0 => s.operand(Int).bounded(7),
             1 if s.dares() => s.late().to(Int).bounded(1) * -1,
@@ -161,7 +137,7 @@ fn sweep(s: &Site, _: Ty) -> Option<Node> {
     inner.favourites.extend((0..4).map(|_| sweep.element(s).get()).chain([counter.get()]));
     setup.push(inner.labelled(|inner| {
         let body = Vec::from_iter((0..s.pick(&[1, 1, 1, 2, 2, 3])).filter_map(|_| sweep.statement(inner)));
-        repeat(counter.set(start.to(counter.ty)), test, counter.advance(step), block(body))
+        repeat(counter.set(start.to(counter.ty)), test, block([counter.advance(step), flag.set(int(0))]), block(body))
     }));
     setup.extend(s.one_in(3).then(|| s.observe(counter.get())));
     Some(block(setup))

@@ -18,6 +18,7 @@ mod memory;
 mod objects;
 mod switches;
 mod type_tests;
+mod vectors;
 
 use self::prelude::*;
 
@@ -42,6 +43,7 @@ pub static FAMILIES: &[Family] = &[
     switches::FAMILY,
     loops::FAMILY,
     array_loops::FAMILY,
+    vectors::FAMILY,
     memory::FAMILY,
     objects::FAMILY,
     boxes::FAMILY,
