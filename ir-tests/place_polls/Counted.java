@@ -28,6 +28,56 @@ class Counted {
         return sum;
     }
 
+    //> method Counted::usuallyShort
+    //> warmup 10
+    //> after place_polls: no Poll, Loop = 1, Guard(long_loop) = 1
+    //> run 8192 => 33550336
+    //> run 8193 => trap long_loop then 33558528
+    static int usuallyShort(int limit) {
+        int sum = 0;
+        for (int i = 0; i < limit; i++) {
+            sum += i;
+        }
+        return sum;
+    }
+
+    //> method Counted::aShortNest
+    //> warmup 3
+    //> after place_polls: no Poll, Loop = 2
+    static int aShortNest(int x) {
+        for (int row = 0; row < 50; row++) {
+            for (int column = 0; column < 50; column++) {
+                x = x * x + column;
+            }
+        }
+        return x;
+    }
+
+    //> method Counted::aLongNest
+    //> warmup 3
+    //> after place_polls: Poll = 1, Loop = 2
+    static int aLongNest(int x) {
+        for (int row = 0; row < 100; row++) {
+            for (int column = 0; column < 100; column++) {
+                x = x * x + column;
+            }
+        }
+        return x;
+    }
+
+    //> method Counted::ofLongs
+    //> warmup 0L, 1000L
+    //> after place_polls: OuterStripMinedLoop = 1, MinL > 0
+    //> run 0L, 1000000L => 499999500000L
+    //> run 9223372036854775805L, 9223372036854775807L => -5L
+    static long ofLongs(long start, long limit) {
+        long sum = 0;
+        for (long i = start; i < limit; i++) {
+            sum += i;
+        }
+        return sum;
+    }
+
     //> method Counted::down
     //> warmup 1000, 0
     //> decided no poll (strips) = 1

@@ -55,6 +55,59 @@ class Checks {
         return rounds / 1000;
     }
 
+    //> method Checks::aLongCounter
+    //> warmup [1; 100], 5000000000L, 5000000100L, 3
+    //> after predicate_loops: no Guard(range_check)
+    //> run [0..10], 5000000000L, 5000000010L, 3 => 18
+    //> run [0..10], 0L, 4294967301L, 1073741824 => trap loop_range then throw java.lang.ArrayIndexOutOfBoundsException
+    static int aLongCounter(int[] values, long low, long high, int step) {
+        int sum = 0;
+        for (long at = low; at < high; at += step) {
+            sum += values[(int) (at - low)];
+        }
+        return sum;
+    }
+
+    //> method Checks::aSecondIndex
+    //> warmup [1; 90], [0; 30]
+    //> after predicate_loops: no Guard(range_check)
+    //> run [0..7], [0; 3] => [0, 3, 6]
+    //> run [0..7], [0; 2] => trap loop_range then throw java.lang.ArrayIndexOutOfBoundsException
+    static int[] aSecondIndex(int[] from, int[] to) {
+        for (int i = 0, at = 0; i < from.length; i += 3) {
+            to[at++] = from[i];
+        }
+        return to;
+    }
+
+    //> method Checks::aTableAndWords
+    //> warmup [1; 100], [1; 16]
+    //> after predicate_loops: no Guard(range_check)
+    //> run [1, 17], [0..16] => 2
+    //> run [1, 2], [0..3] => trap loop_likely then 3
+    static int aTableAndWords(int[] keys, int[] table) {
+        int sum = 0;
+        for (int i = 0; i < keys.length; i++) {
+            sum += table[keys[i] & 15] + table[i >> 3];
+        }
+        return sum;
+    }
+
+    //> method Checks::beforeTheTest
+    //> warmup [1; 100], 100
+    //> after predicate_loops: no Guard(range_check), OpaqueInitializedAssertionPredicate = 1
+    //> after eliminate_opaque_looplimit_macro_nodes: no OpaqueInitializedAssertionPredicate
+    //> run [1, 2, 3], 3 => 6
+    //> run [5], 0 => 5
+    //> run [], 0 => trap loop_range then throw java.lang.ArrayIndexOutOfBoundsException
+    static int beforeTheTest(int[] values, int count) {
+        int sum = 0, i = 0;
+        do {
+            sum += values[i];
+        } while (++i < count);
+        return sum;
+    }
+
     //> method Checks::rows
     //> warmup [[1; 50], [2; 50]]
     //> decided hoisted

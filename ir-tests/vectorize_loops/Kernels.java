@@ -1,5 +1,4 @@
 // Each method is called with a length that leaves a tail.
-//> isa avx2
 class Kernels {
     //> method Kernels::scaled
     //> warmup [1.0; 200], [1.0; 200], 2.0

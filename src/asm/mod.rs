@@ -174,6 +174,7 @@ impl Assembler {
             [R(a), Memory(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
             [Memory(a), R(b), R(c)] => Instruction::with3(code, a, b, c),
             [Memory(a), R(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
+            [R(a), R(b), R(c), R(d)] => Instruction::with4(code, a, b, c, d),
             [R(a), R(b), R(c), Immediate(d)] => Instruction::with4(code, a, b, c, word(d)),
             _ => panic!("cannot encode {code:?} with {operands:?}"),
         };

@@ -76,8 +76,8 @@ fn in_avx512(name: Mnemonic) -> Mnemonic {
 fn accepts(kind: OpCodeOperandKind, operand: OperandClass) -> bool {
     use OpCodeOperandKind::*;
     match operand {
-        OperandClass::Vector(16) => matches!(kind, xmm_reg | xmm_rm | xmm_vvvv | xmm_or_mem),
-        OperandClass::Vector(32) => matches!(kind, ymm_reg | ymm_rm | ymm_vvvv | ymm_or_mem),
+        OperandClass::Vector(16) => matches!(kind, xmm_reg | xmm_rm | xmm_vvvv | xmm_is4 | xmm_or_mem),
+        OperandClass::Vector(32) => matches!(kind, ymm_reg | ymm_rm | ymm_vvvv | ymm_is4 | ymm_or_mem),
         OperandClass::Vector(_) => matches!(kind, zmm_reg | zmm_rm | zmm_vvvv | zmm_or_mem),
         OperandClass::General(8) => matches!(kind, r64_reg | r64_rm | r64_or_mem),
         OperandClass::General(_) => matches!(kind, r32_reg | r32_rm | r32_or_mem),

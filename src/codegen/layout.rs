@@ -1,4 +1,4 @@
-//! The order of blocks in the code: the hottest edges fall through, loops test at the bottom, cold blocks go last.
+//! The order of blocks in the code: the hottest edges fall through, loops test at the bottom and once before, cold blocks go last.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,6 +14,8 @@ const HOT_LOOP_FREQUENCY: f64 = 4.0;
 /// The way back to a jump table is copied if it has at most so many steps, into cases with this share of its runs.
 const MAX_DISPATCH_STEPS: usize = 24;
 const HOT_CASE_SHARE: f64 = 0.005;
+/// The header of a loop is copied to its entry if it has at most so many steps.
+const MAX_HEADER_STEPS: usize = 3;
 
 pub(super) struct Layout {
     pub order: Vec<BlockId>,
@@ -28,14 +30,18 @@ pub(super) struct Layout {
 impl Layout {
     pub fn new(cfg: &Cfg, lir: &Lir, allocation: &Allocation) -> Self {
         let count = cfg.blocks().len();
+        let entered = |block: BlockId| entered_loop(cfg, lir, allocation, block);
         let mut targets: Vec<_> = cfg.blocks().collect();
         for block in cfg.blocks().rev() {
             let only_jumps = matches!(allocation.steps(block), &[Step::Inst(position)] if matches!(lir.insts[position].form, Form::Jump));
-            if only_jumps && block != BlockId::ENTRY && !cfg.is_loop_header(block) {
+            if only_jumps && block != BlockId::ENTRY && !cfg.is_loop_header(block) && entered(block).is_none() {
                 targets[block.index()] = targets[cfg[block].successors[0].index()];
             }
         }
         let is_kept = |block: &BlockId| targets[block.index()] == *block;
+        let way_in = |block: BlockId| {
+            entered(block).map(|(header, body)| (header, targets[body.index()])).filter(|&(header, body)| body != header)
+        };
 
         let mut edges = Vec::new();
         for block in cfg.blocks().filter(is_kept) {
@@ -46,7 +52,7 @@ impl Layout {
                 _ => 1,
             };
             for &next in cfg[block].successors.iter().take(falls_through) {
-                let target = targets[next.index()];
+                let target = way_in(block).map_or(targets[next.index()], |(_, body)| body);
                 // A jump back that falls through instead rotates its loop. A branch back is at the bottom already.
                 let bias = if target > block {
                     1.0
@@ -92,7 +98,9 @@ impl Layout {
                     && frequency >= 0.5 * cfg[target].frequency;
             }
         }
-        let mut layout = Self { order, copies: FxHashMap::default(), targets, is_loop_top };
+        let entries = order.windows(2).filter_map(|pair| Some((pair[0], way_in(pair[0]).filter(|way| way.1 == pair[1])?)));
+        let copies = entries.map(|(block, (header, _))| (block, SmallVec::from_slice(&[header]))).collect();
+        let mut layout = Self { order, copies, targets, is_loop_top };
         layout.copy_dispatch(cfg, lir, allocation);
         layout
     }
@@ -129,4 +137,18 @@ impl Layout {
             }
         }
     }
+}
+
+/// For a jump into a loop whose header only tests: that header, and the block in the loop that it goes to.
+fn entered_loop(cfg: &Cfg, lir: &Lir, allocation: &Allocation, block: BlockId) -> Option<(BlockId, BlockId)> {
+    let [header] = cfg[block].successors[..] else { return None };
+    let &[first, second] = &cfg[header].successors[..] else { return None };
+    let is_test = |step: &Step| match *step {
+        Step::Inst(position) => lir.insts[position].state.is_none() && lir.insts[position].temporaries == 0,
+        Step::Move(_) => true,
+    };
+    let (steps, is_inside) = (allocation.steps(header), |way: BlockId| cfg[way].loop_header == Some(header));
+    let is_entry = header > block && is_inside(first) != is_inside(second);
+    (is_entry && steps.len() <= MAX_HEADER_STEPS && steps.iter().all(is_test))
+        .then(|| (header, if is_inside(first) { first } else { second }))
 }

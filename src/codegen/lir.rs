@@ -247,6 +247,8 @@ pub struct State {
     pub node: NodeId,
     /// The values in its frames other than constants, sorted, each once.
     pub values: Vec<VReg>,
+    /// In a trap's state: the nodes that are one of those plus a constant, which only the trap itself adds.
+    pub sums: SmallVec<[(NodeId, VReg, i32); 1]>,
 }
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Puts the host's object model in the place of abstract fields, elements, lengths, classes and call targets.
 
 use crate::host::{Bailout, Constant, JavaKind};
-use crate::ir::{Access, Builder, Fence, Flags, Layout, Location, NodeId, Op, Type, slot};
+use crate::ir::{Access, Builder, Fence, Flags, Graph, Layout, Location, NodeId, Op, Role, Type, slot};
 use crate::lowering::{FieldPlace, Lowered, Lowering};
 
 /// Lowers every abstract node, those that the host's own lowerings make included.
@@ -25,6 +25,10 @@ fn lower(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Result<(
             replace(b, node, |b| load(b, node, access, lowering))
         }
         Op::Store(access) if access.layout.is_none() => store(b, node, access, lowering),
+        Op::Load(access) | Op::Read(access) | Op::Store(access) => {
+            _ = displace(b.graph, node, access);
+            Ok(())
+        }
         Op::ArrayLength => replace(b, node, |b| {
             let access = Access::immutable(JavaKind::Int, lowering.length_offset()?);
             Ok(b.pure_typed(
@@ -126,7 +130,28 @@ fn store(b: &mut Builder<'_>, node: NodeId, access: Access, lowering: &dyn Lower
     }
     if access.ordered && lowering.machine().is_multithreaded {
         let fence = b.insert_after(node, |b| b.append(Op::Fence(Fence::StoreLoad), &[]));
-        b.graph.redirect_uses(node, fence, |graph, edge| graph.role(edge) == crate::ir::Role::Memory);
+        b.graph.redirect_uses(node, fence, |graph, edge| graph.role(edge) == Role::Memory);
     }
+    displace(b.graph, node, access);
     Ok(())
+}
+
+/// Moves a constant from the index of an access to its offset. A sum that is a valid index has not wrapped, unless it
+/// starts from a negative number.
+fn displace(graph: &mut Graph, node: NodeId, access: Access) -> Option<()> {
+    // A cast of the index may be all that holds a floating load below its check.
+    let is_free = |&index: &NodeId| graph.op(node).is(Flags::FIXED) || graph.op(index) != Op::Cast;
+    let index = graph.input(node, slot::INDEX).get().filter(is_free)?;
+    let (layout, (start, constant)) = (access.layout?, graph.split_offset(index));
+    let start = start.filter(|&start| constant != 0 && graph.ty(start).as_int().is_some_and(|ty| ty.low() >= 0))?;
+    let offset = i32::try_from((i128::from(constant) << layout.shift) + i128::from(layout.offset)).ok()?;
+    let access = Access { layout: Some(Layout { offset, ..layout }), ..access };
+    let op = match graph.op(node) {
+        Op::Load(_) => Op::Load(access),
+        Op::Read(_) => Op::Read(access),
+        _ => Op::Store(access),
+    };
+    graph.set_op(node, op);
+    graph.set_input(node, slot::INDEX, start);
+    Some(())
 }

@@ -184,6 +184,13 @@ pub(super) const STANDARD: &[Phase] = &[
         },
     },
     Phase {
+        name: "carry_elements",
+        summary: "keeps in a register the element that one round stores and the next loads",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, opt::carry_elements),
+    },
+    Phase {
         name: "unroll_loops",
         summary: "runs several rounds of a small counted loop for each test of its counter",
         needs: &["assign_states", "place_polls"],

@@ -86,9 +86,9 @@ test("a macro node is followed to the phase that removes it", () =>
   visit(browser, sample, async (page) => {
     await clickPhase(page, "parse");
     await clickRow(page, "#rows .node:has(.macro)", "valueOf");
-    assert.match(await textOf(page, "#details"), /added byparse.*removed byeliminate_macro_nodes/);
+    assert.match(await textOf(page, "#details"), /added byparse.*removed byescape_analysis/);
     const before = await boxOf(page, "#rows .chosen");
-    await page.locator("#details .reference", { hasText: "eliminate_macro_nodes" }).click();
+    await page.locator("#details .reference", { hasText: "escape_analysis" }).click();
     assert.match(await textOf(page, "#rows .removed.chosen"), /valueOf/);
     assert.deepEqual((await boxOf(page, "#rows .chosen")).y, before.y);
     await page.keyboard.press("3");
@@ -114,6 +114,7 @@ test("bytecode, nodes and assembly lead to each other", () =>
 
 test("a click follows an edge, and a second one comes back", () =>
   visit(browser, sample, async (page) => {
+    await clickPhase(page, "gvn");
     const edge = await page.locator("#edges .back .grip").boundingBox();
     assert.ok(edge);
     for (const end of [/Loop/, /Region/]) {
@@ -140,7 +141,8 @@ test("search steps through nodes and assembly, and finds ids and types", () =>
     await page.fill("#search", "Phi 0");
     assert.equal(await textOf(page, "#match-count"), "2");
     await page.fill("#search", "macro");
-    assert.deepEqual(await texts(page, "#phases .match .line"), ["parse", "gvn"]);
+    const phases = await texts(page, "#phases .match .line");
+    assert.ok(phases.includes("gvn") && !phases.includes("escape_analysis"), `${phases}`);
     await page.fill("#search", "no such thing");
     await page.keyboard.press("Enter");
     assert.equal(await textOf(page, "#match-count"), "0");

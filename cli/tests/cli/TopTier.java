@@ -107,11 +107,21 @@ public class TopTier {
         return sum;
     }
 
-    static void collectWhileSpinning() throws InterruptedException {
-        for (int i = 0; i < 20_000; i++) spin(100, 3);
+    /** A vector loop of as many rounds, in strips of its own. */
+    static long sweep(int rounds, long factor) {
+        long sum = 1;
+        for (long i = 0; i < 100L * rounds; i++) {
+            sum += i * i * factor >>> 3;
+        }
+        return sum | 1;
+    }
+
+    static void collectDuring(java.util.function.IntToLongFunction loop) throws InterruptedException {
+        for (int i = 0; i < 20_000; i++) loop.applyAsLong(10);
+        for (int i = 0; i < 200; i++) loop.applyAsLong(20_000);
         Thread.ofPlatform().daemon().start(() -> {
             hasBegun = true;
-            hasEnded = spin(Integer.MAX_VALUE, 3) != 0;
+            hasEnded = loop.applyAsLong(Integer.MAX_VALUE) != 0;
         });
         while (!hasBegun) Thread.sleep(1);
         for (int i = 0; i < 5; i++) {
@@ -127,7 +137,8 @@ public class TopTier {
             case "unload" -> unload();
             case "messages" -> messages();
             case "contend" -> contend();
-            case "spin" -> collectWhileSpinning();
+            case "spin" -> collectDuring(rounds -> spin(rounds, 3));
+            case "sweep" -> collectDuring(rounds -> sweep(rounds, 3));
             default -> { for (int i = 0; i < 30_000; i++) directed(i); }
         }
     }

@@ -10,6 +10,8 @@ mod inspect;
 mod java;
 mod limits;
 #[cfg(serves_hotspot)]
+mod loops;
+#[cfg(serves_hotspot)]
 mod odd_input;
 #[cfg(serves_hotspot)]
 mod profiling;

@@ -54,7 +54,9 @@ fn contended_locks_exclude_platform_and_virtual_threads() {
 
 #[test]
 fn a_long_counted_loop_does_not_hold_up_a_collection() {
-    assert_eq!(run(&Folder::new(), "spin", "TopTier spin").success(), "collected in the loop\n");
+    for method in ["spin", "sweep"] {
+        assert_eq!(run(&Folder::new(), method, &format!("TopTier {method}")).success(), "collected in the loop\n");
+    }
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Sweep {
     fn statement(&self, s: &Site) -> Option<Node> {
         let target = self.element(s);
         let value = |ty: Ty| s.any(ty.promoted()).to(ty);
-        Some(match s.between(0..21) {
+        Some(match s.between(0..22) {
             0..4 => target.set(value(target.ty)),
             4 | 5 => target.set(combine(s, target.get(), s.any(target.ty.promoted())).to(target.ty)),
             6 => target.set(s.pick(&[s.leaf(target.ty), self.element(s).get().to(target.ty)])),
@@ -56,6 +56,11 @@ impl Sweep {
                 let cell = if s.one_in(2) { element } else { s.global(target.ty) };
                 let old = if s.one_in(4) { s.leaf(cell.ty) } else { cell.get() };
                 cell.set(combine(s, old, target.get().to(cell.ty)).to(cell.ty))
+            }
+            20 => {
+                let array = s.pick(&self.arrays);
+                let near = || Place::element(array.get(), self.counter.get().to(Int) + s.between(0..=self.reach.min(1)));
+                near().set(combine(s, near().get(), target.get().to(near().ty)).to(near().ty))
             }
             19 => {
                 // The check of an index before the array's start, behind a test that keeps it from failing.

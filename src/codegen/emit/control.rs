@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Emitter, Placed};
+use super::{Emitter, Placed, stored_at};
 use crate::analysis::BlockId;
 use crate::asm::iced_x86::Instruction;
 use crate::asm::{Code, Condition, Label, Operand, address, sized};
-use crate::codegen::lir::{Arg, Form, Test};
+use crate::codegen::lir::{Arg, Form, Test, by_width, bytes_of};
 use crate::host::{Reg, SafepointKind, Trap};
 use crate::ir::{CallId, HelperEffect, SequenceRegisters, SwitchId};
 use crate::lowering::JavaCall;
@@ -200,8 +200,17 @@ impl<'a> Emitter<'a> {
 
     /// Emits a trap out of line, and gives its start and the pc of its safepoint.
     pub(super) fn trap_exit(&mut self, placed: Placed<'_>, trap: Trap) -> (Label, Label) {
-        let sequences = self.sequences;
-        let (start, pc) = self.asm.out_of_line(|asm| (asm.here(), sequences.trap(asm, trap)));
+        let (sequences, lir) = (self.sequences, self.lir);
+        let state = &lir.states[placed.inst.state.expect("a trap with a state") as usize];
+        let (start, pc) = self.asm.out_of_line(|asm| {
+            let start = asm.here();
+            for &(_, value, step) in &state.sums {
+                let (kind, place) = (lir.kind(value), state.values.binary_search(&value).expect("a value of the state"));
+                let operand = stored_at(placed.at.state[place], bytes_of(kind));
+                asm.op2(by_width(kind, Code::Add_rm32_imm32, Code::Add_rm64_imm32), operand, step);
+            }
+            (start, sequences.trap(asm, trap))
+        });
         self.debug.record(pc, SafepointKind::Trap(trap), None, placed);
         (start, pc)
     }

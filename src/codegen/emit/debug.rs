@@ -66,7 +66,8 @@ impl<'a> DebugData<'a> {
             if let Some(constant) = graph.constant(node) {
                 return Value::Constant(constant);
             }
-            let value = lir.state_value_of[node.index()].expect("a value for each slot of a state");
+            let sum = state.sums.iter().find(|&&(sum, ..)| sum == node).map(|&(_, value, _)| value);
+            let value = sum.or(lir.state_value_of[node.index()]).expect("a value for each slot of a state");
             match (state.values.binary_search(&value), lir.values[value.index()].literal) {
                 (Ok(found), _) => {
                     Value::Stored(locations[found].place().expect("a value that is no literal"), lir.kind(value))

@@ -64,6 +64,15 @@ impl Placed<'_> {
     }
 }
 
+/// A register read at this width, or a slot.
+fn stored_at(location: Location, bytes: u8) -> Operand {
+    match location {
+        Location::Register(register) => sized(register, bytes.into()).into(),
+        Location::Stack(offset) => address(Reg::RSP, None, offset as i32).into(),
+        Location::Literal => unreachable!("a literal is stored nowhere"),
+    }
+}
+
 pub(super) fn emit(
     graph: &Graph,
     world: &World<'_>,
@@ -177,8 +186,7 @@ impl<'a> Emitter<'a> {
     fn operand(&mut self, placed: Placed<'_>, arg: usize) -> Operand {
         match placed.inst.args[arg] {
             Arg::Use { index, bytes } => match placed.at.uses[usize::from(index)] {
-                Location::Register(register) => sized(register, bytes.into()).into(),
-                Location::Stack(offset) => address(Reg::RSP, None, offset as i32).into(),
+                at @ (Location::Register(_) | Location::Stack(_)) => stored_at(at, bytes),
                 Location::Literal => {
                     match self.lir.values[placed.inst.uses[usize::from(index)].value.index()].literal {
                         Some(Literal::Bits(bits)) => Operand::Data(self.asm.constant(bits as u128, 8)),

@@ -28,7 +28,8 @@ struct Matcher<'a> {
     is_compression_free: bool,
     parameter_kinds: &'a [Kind],
     lir: Lir,
-    states: FxHashMap<NodeId, u32>,
+    /// By node, and by whether they may have sums.
+    states: FxHashMap<(NodeId, bool), u32>,
     /// For each node, the block it is in and a number that changes with each block and each write.
     stretches: Vec<(BlockId, u32)>,
     /// The node being matched, and the instruction being put together for it.
@@ -267,26 +268,53 @@ impl Matcher<'_> {
         if self.graph.op(node) == Op::Decode { self.source(self.graph.input(node, 0)) } else { node }
     }
 
-    fn state(&mut self, node: NodeId) -> u32 {
-        if let Some(&state) = self.states.get(&node) {
+    fn state(&mut self, node: NodeId, is_for_guard: bool) -> u32 {
+        if let Some(&state) = self.states.get(&(node, is_for_guard)).or(self.states.get(&(node, false))) {
             return state;
         }
         let graph = self.graph;
-        let mut values = Vec::new();
+        let (mut values, mut counted) = (Vec::new(), SmallVec::<[NodeId; 2]>::new());
         for part in graph.parts_of(node) {
             for input in graph.inputs(part).iter().filter_map(|input| input.get()) {
-                let op = graph.op(input);
-                if !op.is(Flags::VIRTUAL) && !op.is_constant() {
-                    let value = self.value(self.undecoded(input));
-                    values.extend((!self.lir.is_literal(value)).then_some(value));
-                    self.lir.state_value_of[input.index()] = Some(value);
+                match graph.op(input) {
+                    Op::Add if is_for_guard && self.as_step(input).is_some() => counted.push(input),
+                    op if op.is(Flags::VIRTUAL) || op.is_constant() => {}
+                    _ => values.extend(self.state_value(input)),
                 }
+            }
+        }
+        counted.sort_unstable();
+        counted.dedup();
+        let mut sums = SmallVec::new();
+        for input in counted {
+            let (phi, step) = self.as_step(input).expect("a step");
+            // The trap adds in place, so nothing else may need the phi.
+            match Some(self.value(phi)).filter(|phi| !values.contains(phi)) {
+                Some(phi) => {
+                    values.push(phi);
+                    sums.push((input, phi, step));
+                }
+                None => values.extend(self.state_value(input)),
             }
         }
         values.sort_unstable();
         values.dedup();
-        self.lir.states.push(State { node, values });
-        *self.states.entry(node).or_insert(self.lir.states.len() as u32 - 1)
+        let key = (node, !sums.is_empty());
+        self.lir.states.push(State { node, values, sums });
+        *self.states.entry(key).or_insert(self.lir.states.len() as u32 - 1)
+    }
+
+    /// Asks for the value that stands for `node` in states, and gives that unless it is a literal.
+    fn state_value(&mut self, node: NodeId) -> Option<VReg> {
+        let value = self.value(self.undecoded(node));
+        self.lir.state_value_of[node.index()] = Some(value);
+        (!self.lir.is_literal(value)).then_some(value)
+    }
+
+    /// A sum as a loop's phi and a constant, if no later instruction needs it.
+    fn as_step(&self, sum: NodeId) -> Option<(NodeId, i32)> {
+        let (phi, step) = (self.graph.input(sum, 0), self.small_integer(self.graph.input(sum, 1))?);
+        (self.graph.is_loop_phi(phi) && self.lir.value_of[sum.index()].is_none()).then_some((phi, step))
     }
 
     /// Ends the instruction being put together.
@@ -297,7 +325,7 @@ impl Matcher<'_> {
     }
 
     fn finish_with_state(&mut self, form: Form, args: &[Arg]) {
-        self.inst.state = self.graph.state_of(self.node).map(|state| self.state(state));
+        self.inst.state = self.graph.state_of(self.node).map(|state| self.state(state, matches!(form, Form::TrapIf(..))));
         self.finish(form, args);
     }
 

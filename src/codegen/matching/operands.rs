@@ -107,15 +107,6 @@ impl Matcher<'_> {
             offset.inspect(|&offset| address.offset = offset).is_some()
         };
         let index = graph.input(node, slot::INDEX).get().filter(|&index| !displace(graph.integer(index), layout.shift));
-        // A sum that is a valid index has not wrapped, unless it starts from a negative number.
-        let index = index.map(|index| match graph.split_offset(index) {
-            (Some(start), offset)
-                if graph.ty(start).as_int().is_some_and(|ty| ty.low() >= 0) && displace(Some(offset), layout.shift) =>
-            {
-                start
-            }
-            _ => index,
-        });
         let mut base = graph.input(node, slot::BASE).get().filter(|&base| !displace(graph.integer(base), 0));
         if let Some(sum) =
             base.filter(|&base| graph.op(base) == Op::Add && displace(graph.integer(graph.input(base, 1)), 0))

@@ -52,6 +52,12 @@ fn order(b: &mut Builder<'_>, cond: Cond, x: NodeId, y: NodeId) -> Option<NodeId
         (_, Op::Rem, &[_, dividend, divisor]) if is_y(divisor) && is_natural(dividend) && is_natural(y) => {
             Some(b.int(1))
         }
+        // z - 1 < y exactly if z <= y, unless the difference wraps. Both may then turn out to be ints.
+        (Cond::Lt, Op::Add, &[z, c]) if b.graph.integer(c) == Some(-1) && b.graph.kind(x) == Kind::Long => {
+            let is_far_from_least = b.graph.ty(z).as_int().is_some_and(|ty| ty.low() > i64::MIN);
+            let is_greater = is_far_from_least.then(|| b.compare(Cond::Lt, y, z))?;
+            Some(b.with_constant(Op::Xor, is_greater, 1))
+        }
         // y - 1 is the last index, unless y is 0.
         (Cond::Below, Op::Add, &[z, c]) if is_y(z) && b.graph.integer(c) == Some(-1) => {
             let is_empty = b.with_constant(Op::Cmp(Cond::Eq), y, 0);

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Loop;
+use super::counters::Induction;
 use crate::host::Kind;
-use crate::ir::{Builder, Graph, NodeId, Op};
+use crate::ir::{Builder, Graph, NodeId, Op, slot};
 
 /// The most nodes that are taken apart.
 const MAX_NODES: usize = 16;
@@ -45,10 +46,25 @@ impl Affine {
         None
     }
 
-    /// The int, with `value_of` each term in its place.
-    pub fn build(&self, b: &mut Builder<'_>, value_of: impl Fn(&Graph, NodeId) -> NodeId) -> NodeId {
+    /// What each round adds to it, if that is a constant.
+    pub fn stride(&self, graph: &Graph, the_loop: Loop<'_>) -> Option<i32> {
+        let mut phis = self.terms.iter().filter(|(term, _)| the_loop.is_own_phi(graph, *term));
+        phis.try_fold(0i32, |sum, &(phi, factor)| {
+            let stride = Induction::of(graph, the_loop, phi)?.constant_stride(graph)?;
+            Some(sum.wrapping_add(factor.wrapping_mul(stride as i32)))
+        })
+    }
+
+    /// How much more it is than `other`, if that is a constant.
+    pub fn minus(&self, other: &Self) -> Option<i32> {
+        (self.terms == other.terms).then(|| self.constant.wrapping_sub(other.constant))
+    }
+
+    /// The int in the first round.
+    pub fn at_entry(&self, b: &mut Builder<'_>, the_loop: Loop<'_>) -> NodeId {
         let sum = self.terms.iter().fold(b.int(0), |sum, &(term, factor)| {
-            let term = b.converted(value_of(b.graph, term), Kind::Int);
+            let term = if the_loop.is_own_phi(b.graph, term) { b.graph.input(term, slot::ENTRY) } else { term };
+            let term = b.converted(term, Kind::Int);
             let multiple = b.with_constant(Op::Mul, term, factor.into());
             b.pure(Op::Add, &[sum, multiple])
         });

@@ -218,23 +218,38 @@ impl Counter {
         }
     }
 
+    /// Whether only the rounds that have passed the test get to a fixed node of the loop.
+    pub fn guards(&self, the_loop: Loop<'_>, node: NodeId) -> bool {
+        let (cfg, passed) = (the_loop.cfg, self.test.passed);
+        cfg.position(node) > cfg.position(passed) && cfg.dominates(cfg.block_of(passed), cfg.block_of(node))
+    }
+
+    /// How many rounds pass the test, as a long without a sign. This holds for a loop that is not entered too.
+    pub fn rounds(&self, b: &mut Builder<'_>) -> NodeId {
+        let (is_entered, further, none) = (self.is_entered(b), self.further_rounds(b), b.long(0));
+        let rounds = b.with_constant(Op::Add, further, 1);
+        b.pure(Op::Select, &[is_entered, rounds, none])
+    }
+
     /// The way out of the loop at the test, if nothing before that in a round has an effect. Then the loop can be left
     /// there, and entered again with the values of its phis.
     pub fn clean_exit(&self, graph: &Graph, the_loop: Loop<'_>) -> Option<NodeId> {
-        let [_, before @ .., last] = the_loop.cfg.fixed_nodes(the_loop.header) else { return None };
         let is_harmless = |&node: &NodeId| match graph.op(node) {
             Op::Load(access) => !access.ordered,
-            op => matches!(op, Op::Guard { .. }),
+            Op::Guard { .. } | Op::If(_) | Op::OpaqueInitializedAssertionPredicate => true,
+            op => matches!(op, Op::Loop | Op::Region | Op::IfTrue | Op::IfFalse),
         };
-        let is_first = *last == self.test.tester && !self.test.is_guard() && before.iter().all(is_harmless);
-        graph.projections(self.test.tester).find(|&way| way != self.test.passed).filter(|_| is_first)
+        let is_first = the_loop.nodes().iter().take_while(|&&node| node != self.test.tester).all(is_harmless);
+        graph.projections(self.test.tester).find(|&way| way != self.test.passed).filter(|_| is_first && !self.test.is_guard())
     }
 }
 
-/// Records that the loop of this counting branch now has about so many trips.
+/// Records that the loop of this counting test now has about so many trips.
 pub(super) fn expect_trips(graph: &mut Graph, test: Test, trips: f64) {
     let leaves = Probability::new(trips.max(1.5).recip() as f32);
-    graph.set_op(test.tester, Op::If(if test.truth { leaves.inverse() } else { leaves }));
+    if !test.is_guard() {
+        graph.set_op(test.tester, Op::If(if test.truth { leaves.inverse() } else { leaves }));
+    }
 }
 
 pub(super) fn operand(graph: &Graph, edge: Use) -> NodeId {

@@ -23,20 +23,19 @@ fn remove(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Optio
     b.graph.spend_fuel("empty loop", head).then_some(())?;
     report.decide(Site::of(b.graph, head), "eliminated", "the loop only counts");
 
-    let (is_entered, further) = (counter.is_entered(b), counter.further_rounds(b));
-    let rounds = b.with_constant(Op::Add, further, 1);
+    let (is_entered, rounds) = (counter.is_entered(b), counter.rounds(b));
     let mut last_value = |induction: &Induction| {
         let (start, kind) = (b.graph.input(induction.phi, slot::ENTRY), b.graph.kind(induction.phi));
         let last = match induction.constant_stride(b.graph).filter(|_| induction.phi == counter.phi && kind == Kind::Int) {
             Some(stride) => {
                 let end = counter.end(b);
                 let limit = b.with_constant(Op::Sub, end, counter.offset);
-                b.pure(Op::LoopLimit { stride: stride as i32 }, &[start, limit])
+                let last = b.pure(Op::LoopLimit { stride: stride as i32 }, &[start, limit]);
+                b.pure(Op::Select, &[is_entered, last, start])
             }
             None => induction.after(b, rounds),
         };
-        let last = b.converted(last, kind);
-        (induction.phi, b.pure(Op::Select, &[is_entered, last, start]))
+        (induction.phi, b.converted(last, kind))
     };
     for (phi, last) in inductions.iter().map(&mut last_value).collect::<SmallVec<[_; 4]>>() {
         b.graph.set_input(phi, slot::ENTRY, last);

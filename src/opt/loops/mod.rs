@@ -4,6 +4,7 @@
 //! until its end, and so one [`Cfg`] serves for all loops.
 
 mod affine;
+mod carrying;
 mod copies;
 mod counters;
 mod empty;
@@ -20,6 +21,7 @@ mod unrolling;
 mod unswitching;
 mod vector;
 
+pub use carrying::carry_elements;
 pub use empty::remove_empty_loops;
 pub use invariants::hoist_invariants;
 pub use peeling::{peel_loops, unroll_short_loops};

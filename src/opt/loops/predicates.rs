@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::counters::{Counter, Induction, operand};
 use super::entry::Entry;
-use super::ranges::{Ranges, Violations};
+use super::ranges::{Last, Ranges, Violations};
 use super::{Loop, Test};
 use crate::analysis::{BlockId, Cfg};
 use crate::host::{Reason, Trap};
@@ -108,13 +108,9 @@ impl Predication<'_, '_> {
     fn remove_check(&mut self, counter: Option<Counter>, node: NodeId, block: BlockId) -> Option<()> {
         let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
         let guard = Test::passed_at(graph, node).filter(Test::is_guard)?;
-        let is_counted = |counter: &Counter| {
-            let (cfg, passed) = (the_loop.cfg, counter.test.passed);
-            cfg.position(node) > cfg.position(passed) && cfg.dominates(cfg.block_of(passed), block)
-        };
-        let by_counter = counter.filter(is_counted).and_then(|counter| self.by_counter(counter, guard));
+        let by_counter = counter.and_then(|counter| self.by_counter(counter, guard));
         let is_by_counter = by_counter.is_some();
-        let violations = by_counter.or_else(|| self.by_mask(guard))?;
+        let (violations, needs_round) = by_counter.or_else(|| Some((self.by_mask(guard)?, false)))?;
         let is_sure = is_by_counter && the_loop.always_passes(block);
         let trap = self.entry.bet(self.b, if is_sure { Reason::LoopRange } else { Reason::LoopLikely }, LEAST_TRIPS_FOR_RANGES);
         let may_bet = || trap.is_some() && (is_sure || is_likely(self.b.graph, the_loop, block));
@@ -123,18 +119,21 @@ impl Predication<'_, '_> {
         }
         let reason = if is_by_counter { "the counter keeps the index in range" } else { "a mask keeps the index in range" };
         self.report.decide(Site::of(self.b.graph, node), "eliminated", reason);
-        self.violations.extend(violations.into_iter().filter_map(|violation| Some((is_by_counter, violation, trap?))));
+        self.violations.extend(violations.into_iter().filter_map(|violation| Some((needs_round, violation, trap?))));
         eliminate(self.b, guard, self.restates);
         Some(())
     }
 
     /// A bound on the counter is often proof enough, and else its last value makes the better bet.
-    fn by_counter(&mut self, counter: Counter, guard: Test) -> Option<Violations> {
-        let step = counter.constant_step(self.b.graph);
-        let mut ranges = Ranges { b: self.b, the_loop: self.entry.the_loop, counter, is_exact: false };
-        let loose = ranges.violations(guard);
-        ranges.is_exact = step != Some(1) && loose.as_ref().is_none_or(|loose| step.is_some() && !loose.is_empty());
-        if ranges.is_exact { ranges.violations(guard) } else { loose }
+    fn by_counter(&mut self, counter: Counter, guard: Test) -> Option<(Violations, bool)> {
+        let (step, the_loop) = (counter.constant_step(self.b.graph), self.entry.the_loop);
+        let mut violations = |last: Last| Ranges { b: self.b, the_loop, counter, last }.violations(guard);
+        if !counter.guards(the_loop, guard.tester) {
+            return violations(Last::Failing).filter(|_| guard.tester != counter.test.tester);
+        }
+        let loose = violations(Last::Bound);
+        let is_enough = step == Some(1) || loose.as_ref().is_some_and(|(loose, _)| step.is_none() || loose.is_empty());
+        if is_enough { loose } else { violations(Last::Passing) }
     }
 
     /// An index that was masked or shifted down is probably meant for a table with room for all its values.
@@ -165,9 +164,9 @@ impl Predication<'_, '_> {
         if violations.is_empty() {
             return;
         }
-        violations.sort_by_key(|&(is_by_counter, violation, _)| (is_by_counter, violation));
+        violations.sort_by_key(|&(needs_round, violation, _)| (needs_round, violation));
         violations.dedup_by_key(|&mut (_, violation, _)| violation);
-        let (always, by_counter) = violations.split_at(violations.partition_point(|&(is_by_counter, ..)| !is_by_counter));
+        let (always, by_counter) = violations.split_at(violations.partition_point(|&(needs_round, ..)| !needs_round));
         let guard = |b: &mut Builder<'_>, violations: &[(bool, NodeId, Trap)]| {
             violations.iter().for_each(|&(_, violation, trap)| _ = b.guard(violation, false, trap));
         };

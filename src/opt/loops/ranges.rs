@@ -12,7 +12,7 @@ use crate::opt::conditions::is_same_term;
 
 /// How deeply an index is searched for induction variables.
 const MAX_DEPTH: u32 = 6;
-/// An index that moves no further than this cannot wrap from one of its ranges into another.
+/// An int that moves no further than this, or a long half as far, cannot wrap from one of its ranges into another.
 const MAX_REACH: u128 = 1 << 63;
 /// A long counter is followed only this far.
 const MAX_DISTANCE: i64 = 1 << 32;
@@ -34,14 +34,23 @@ pub(super) struct Ranges<'r, 'a> {
     pub b: &'r mut Builder<'a>,
     pub the_loop: Loop<'r>,
     pub counter: Counter,
-    /// Whether the counter's last value is worked out, and not just a bound on it.
-    pub is_exact: bool,
+    pub last: Last,
+}
+
+/// The round in which lines end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Last {
+    /// The last that passes the counter's test, or one that is just not before that.
+    Bound,
+    Passing,
+    /// The one that fails the test.
+    Failing,
 }
 
 impl Ranges<'_, '_> {
-    /// For a guard that compares a line with an invariant, the conditions under which it may fail in some round. They
-    /// hold for a loop that is entered.
-    pub fn violations(&mut self, guard: Test) -> Option<Violations> {
+    /// For a guard that compares a line with an invariant, the conditions under which it may fail in some round, and
+    /// whether they can also hold if no round passes the counter's test, so that the guard is not reached.
+    pub fn violations(&mut self, guard: Test) -> Option<(Violations, bool)> {
         let graph = &*self.b.graph;
         let (Op::Cmp(cond), &[x, y]) = (graph.op(guard.condition), graph.inputs(guard.condition)) else { return None };
         let any = IntType::any(graph.ty(x).as_int()?.kind());
@@ -58,7 +67,7 @@ impl Ranges<'_, '_> {
         {
             (index, shift) = (shifted, count);
         }
-        let line = self.line(index, any.kind(), MAX_DEPTH).filter(|line| line.reach <= MAX_REACH)?;
+        let line = self.line(index, any.kind(), MAX_DEPTH).filter(|line| line.reach <= MAX_REACH >> (any.width() / 64))?;
 
         let b = &mut *self.b;
         let bound = b.converted(other, Kind::Long);
@@ -80,8 +89,8 @@ impl Ranges<'_, '_> {
         };
         // Compared without its sign, an index is too large if it is negative.
         let order = if is_index && least == greatest { Cond::Below } else { Cond::Lt };
-        let least = least.iter().filter(|_| order == Cond::Lt);
-        let mut violations: Violations = least.map(|&end| b.compare(Cond::Lt, end, low)).collect();
+        let lows = least.iter().filter(|_| order == Cond::Lt);
+        let mut violations: Violations = lows.map(|&end| b.compare(Cond::Lt, end, low)).collect();
         for (&end, &high) in greatest.iter().flat_map(|end| highs.iter().map(move |high| (end, high))) {
             if order == Cond::Below || !is_less(b.graph, end, high) {
                 let fits = b.compare(order, end, high);
@@ -94,7 +103,10 @@ impl Ranges<'_, '_> {
             violations.push(b.with_constant(Op::Xor, is_near, 1));
         }
         violations.retain(|violation| b.graph.integer(*violation) != Some(0));
-        violations.iter().all(|&violation| b.graph.integer(violation).is_none()).then_some(violations)
+        // Without a round, an index that rises from 0 ends below that.
+        let is_from_zero = is_index && least != greatest && line.trend == 1 && b.graph.integer(line.ends[0]) == Some(0);
+        let needs_round = self.last == Last::Passing || self.last == Last::Bound && !(is_from_zero && line.reach == MAX_DISTANCE as u128);
+        violations.iter().all(|&violation| b.graph.integer(violation).is_none()).then_some((violations, needs_round))
     }
 
     /// The ends of `node`, of which the bits of `kind` are right.
@@ -138,14 +150,15 @@ impl Ranges<'_, '_> {
 
     fn induction(&mut self, phi: NodeId) -> Option<Line> {
         let (b, counter) = (&mut *self.b, self.counter);
-        if phi == counter.phi && !self.is_exact {
+        if phi == counter.phi && self.last == Last::Bound {
             return Some(Line { ends: counter.bounds(b), trend: counter.direction, reach: MAX_DISTANCE as u128 });
         }
         // Its end would be of another round than that of the counter.
-        let is_in_step = self.is_exact || counter.constant_step(b.graph) == Some(1);
+        let is_in_step = self.last != Last::Bound || counter.constant_step(b.graph) == Some(1);
         let induction = Induction::of(b.graph, self.the_loop, phi).filter(|_| is_in_step)?;
         let (sign, magnitude) = extent(b.graph, operand(b.graph, induction.stride));
-        let ends = [b.long(0), counter.further_rounds(b)].map(|rounds| induction.after(b, rounds));
+        let rounds = if self.last == Last::Failing { counter.rounds(b) } else { counter.further_rounds(b) };
+        let ends = [b.long(0), rounds].map(|rounds| induction.after(b, rounds));
         Some(Line { ends, trend: sign * induction.sign, reach: magnitude * MAX_DISTANCE as u128 })
     }
 }

@@ -33,7 +33,7 @@ pub fn split_ranges(b: &mut Builder<'_>, restates: bool, report: &mut Report) {
 }
 
 fn check(graph: &Graph, the_loop: Loop<'_>, counter: &Counter, node: NodeId) -> Option<Check> {
-    let guard = Test::passed_at(graph, node).filter(|test| test.is_guard() && test.truth)?;
+    let guard = Test::passed_at(graph, node).filter(|test| test.is_guard() && test.truth && counter.guards(the_loop, node))?;
     let (Op::Cmp(Cond::Below), &[index, length]) = (graph.op(guard.condition), graph.inputs(guard.condition)) else {
         return None;
     };
@@ -48,7 +48,7 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
     the_loop.is_hot(graph, LEAST_TRIPS).then_some(())?;
     let counter = Counter::find_safe(graph, the_loop).filter(|counter| counter.kind == Kind::Int)?;
     let exit = counter.clean_exit(graph, the_loop)?;
-    let counted = the_loop.own_blocks().skip(1).filter(|&block| the_loop.share_of(block) >= 0.25);
+    let counted = the_loop.own_blocks().filter(|&block| the_loop.share_of(block) >= 0.25);
     let nodes = counted.flat_map(|block| the_loop.cfg.fixed_nodes(block));
     let checks: SmallVec<[_; 4]> = nodes.filter_map(|&node| check(graph, the_loop, &counter, node)).collect();
     checks.first()?;
@@ -59,7 +59,7 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
     let (far_end, near_edge) = (b.converted(end, Kind::Long), b.long(-1 - counter.edge()));
     let [mut safe_start, mut safe_end] = [near_edge, far_end];
     for check in &checks {
-        let [offset, length] = [check.offset.build(b, |_, term| term), check.length].map(|x| b.converted(x, Kind::Long));
+        let [offset, length] = [check.offset.at_entry(b, the_loop), check.length].map(|x| b.converted(x, Kind::Long));
         let zero = b.long(counter.offset - i64::from(!is_up));
         let low = b.pure(Op::Sub, &[zero, offset]);
         let high = b.pure(Op::Add, &[low, length]);

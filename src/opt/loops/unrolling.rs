@@ -7,7 +7,7 @@ use crate::ir::{Builder, Op, Stage};
 use crate::report::{Report, Site};
 
 /// The most rounds for each test, and their size in all.
-const MAX_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 8;
 const MAX_SIZE: usize = 56;
 /// The new loop must itself have so many trips, and run so often for each call of the method.
 const LEAST_TRIPS: usize = 6;

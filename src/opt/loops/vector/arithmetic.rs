@@ -48,12 +48,29 @@ impl Writer {
             return self.binary(Vpor, even, odd);
         }
         self.binary(by_size(x.size, [INVALID, Vpmullw, Vpmulld, Vpmullq]), x, y).or_else(|_| {
-            let (high_x, high_y) = (self.with_immediate(Vpsrlq, x, 32)?, self.with_immediate(Vpsrlq, y, 32)?);
-            let (first, second) = (self.binary(Vpmuludq, high_x, y)?, self.binary(Vpmuludq, high_y, x)?);
-            let crossed = self.binary(Vpaddq, first, second)?;
-            let (high, low) = (self.with_immediate(Vpsllq, crossed, 32)?, self.binary(Vpmuludq, x, y)?);
-            self.binary(Vpaddq, high, low)
+            let high_y = self.with_immediate(Vpsrlq, y, 32)?;
+            self.multiply_halves(x, y, Some(high_y))
         })
+    }
+
+    /// A long times a constant.
+    pub fn multiply_long(&mut self, x: Vector, factor: u64) -> Translated {
+        let y = self.constant(8, factor)?;
+        self.binary(Vpmullq, x, y).or_else(|_| {
+            let high_y = (factor >> 32 != 0).then(|| self.constant(8, factor >> 32)).transpose()?;
+            self.multiply_halves(x, y, high_y)
+        })
+    }
+
+    /// A product of longs from those of their halves. The upper half of `y` is given unless it is 0.
+    fn multiply_halves(&mut self, x: Vector, y: Vector, high_y: Option<Vector>) -> Translated {
+        let high_x = self.with_immediate(Vpsrlq, x, 32)?;
+        let mut crossed = self.binary(Vpmuludq, high_x, y)?;
+        if let Some(high_y) = high_y {
+            crossed = self.binary(Vpmuludq, high_y, x).and_then(|other| self.binary(Vpaddq, crossed, other))?;
+        }
+        let (high, low) = (self.with_immediate(Vpsllq, crossed, 32)?, self.binary(Vpmuludq, x, y)?);
+        self.binary(Vpaddq, high, low)
     }
 
     /// A shift by a count that may be past the size of the lanes.
@@ -198,11 +215,16 @@ impl Writer {
     /// The processor gives the least integer for NaN and for overflow either way. Java wants 0, or the nearer limit.
     fn truncate(&mut self, x: Vector, size: u32) -> Translated {
         let name = if size == 8 { by_precision(x, Vcvttps2qq, Vcvttpd2qq) } else { by_precision(x, Vcvttps2dq, Vcvttpd2dq) };
+        let (zero, is_nan) = (self.constant(x.size, 0)?, self.is_nan(x)?);
+        let number = self.select(is_nan, zero, x)?;
+        if size < x.size {
+            let bounded = self.with_constant(Vminpd, number, f64::from(i32::MAX).to_bits())?;
+            return self.compute(name, size, &[self.arg(bounded)]);
+        }
         let limit = sign_bit(size) as f64;
         let limit = self.constant(x.size, if x.size == 8 { limit.to_bits() } else { (limit as f32).to_bits().into() })?;
-        let (plain, is_large) = (self.compute(name, size, &[self.arg(x)])?, self.compare_floats(Cond::Le, limit, x)?);
-        let (greatest, zero, is_nan) = (self.constant(size, !sign_bit(size))?, self.constant(size, 0)?, self.is_nan(x)?);
-        let bounded = self.select(is_large, greatest, plain)?;
-        self.select(is_nan, zero, bounded)
+        let (plain, is_large) = (self.compute(name, size, &[self.arg(number)])?, self.compare_floats(Cond::Le, limit, x)?);
+        let greatest = self.constant(size, !sign_bit(size))?;
+        self.select(is_large, greatest, plain)
     }
 }

@@ -97,9 +97,13 @@ impl Writer {
             let name = by_size(x.size, [Vpblendmb, Vpblendmw, Vpblendmd, Vpblendmq]);
             return self.masked(name, &[self.arg(result), self.arg(y), self.arg(x)], mask.bits).map(|()| result);
         }
-        let (bits, difference) = (self.resize(mask.bits, x.size, true)?, self.binary(Vpxor, x, y)?);
-        let chosen = self.binary(Vpand, difference, bits)?;
-        self.binary(Vpxor, chosen, y)
+        let bits = self.resize(mask.bits, x.size, true)?;
+        // SSE takes the mask in one fixed register.
+        self.compute(Vpblendvb, x.size, &[y, x, bits].map(|it| self.arg(it))).or_else(|_| {
+            let difference = self.binary(Vpxor, x, y)?;
+            let chosen = self.binary(Vpand, difference, bits)?;
+            self.binary(Vpxor, chosen, y)
+        })
     }
 
     fn masked(&mut self, name: Mnemonic, args: &[Arg], mask: Vector) -> Translated<()> {

@@ -96,7 +96,7 @@ fn run(
         Input::Start(phi) => b.graph.input(phi, slot::ENTRY),
         Input::Address(place) => {
             let stream = &shape.streams[place];
-            let (array, index) = (b.append(Op::AddressOf, &[stream.array]), safety::first_index(b, shape, stream));
+            let (array, index) = (b.append(Op::AddressOf, &[stream.array]), stream.index.at_entry(b, shape.the_loop));
             let index = b.zero_extend(index);
             let bytes = b.with_constant(Op::Shl, index, stream.size().ilog2().into());
             let sum = b.pure(Op::Add, &[array, bytes]);

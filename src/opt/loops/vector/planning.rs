@@ -23,7 +23,7 @@ const STEP: f64 = 1.3;
 const MASKED_LANE: f64 = 6.0;
 /// With more steps than this for a vector, there are no narrower ones, and with fewer there are several in each trip.
 const MAX_STEPS_TO_NARROW: usize = 64;
-const STEPS_PER_TRIP: usize = 20;
+const STEPS_PER_TRIP: usize = 32;
 const MAX_SCALAR_SIZE: usize = 400;
 
 pub(super) struct Planned {
@@ -119,8 +119,8 @@ fn group_reductions(graph: &Graph, shape: &Shape<'_>) -> Translated<Vec<SmallVec
 /// What a round of the loop costs as it is.
 fn scalar_cost(graph: &Graph, shape: &Shape<'_>) -> f64 {
     let the_loop = shape.the_loop;
-    let mispredictions = the_loop.own_blocks().skip(1).map(|block| match graph.op(the_loop.cfg[block].tail) {
-        Op::If(chance) => the_loop.share_of(block) * f64::from(chance.get().min(chance.inverse().get())),
+    let mispredictions = the_loop.own_blocks().map(|block| match graph.op(the_loop.cfg[block].tail) {
+        Op::If(chance) if the_loop.cfg[block].tail != shape.counter.test.tester => the_loop.share_of(block) * f64::from(chance.get().min(chance.inverse().get())),
         _ => 0.0,
     });
     // A branch that goes both ways may still follow a pattern.

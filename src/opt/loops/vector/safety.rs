@@ -4,12 +4,7 @@ use smallvec::SmallVec;
 
 use super::shape::{Shape, Stream};
 use crate::host::Kind;
-use crate::ir::{Builder, Cond, NodeId, Op, slot};
-
-/// The index of a stream in the first round.
-pub(super) fn first_index(b: &mut Builder<'_>, shape: &Shape<'_>, stream: &Stream) -> NodeId {
-    stream.index.build(b, |graph, term| if shape.the_loop.is_own_phi(graph, term) { graph.input(term, slot::ENTRY) } else { term })
-}
+use crate::ir::{Builder, Cond, NodeId, Op};
 
 /// The number of rounds for a kernel with so many lanes, and the conditions of which any one keeps it from running.
 pub(super) fn rounds_and_obstacles(b: &mut Builder<'_>, shape: &Shape<'_>, lanes: u32) -> (NodeId, Vec<NodeId>) {
@@ -18,7 +13,7 @@ pub(super) fn rounds_and_obstacles(b: &mut Builder<'_>, shape: &Shape<'_>, lanes
     let mut further = b.with_constant(Op::And, further, i32::MAX.into());
     // The kernel stops before an element that may not exist, and leaves the rest to the loop.
     for stream in shape.streams.iter().filter(|stream| stream.is_conditional) {
-        let (first, length) = (first_index(b, shape, stream), b.pure(Op::ArrayLength, &[stream.array]));
+        let (first, length) = (stream.index.at_entry(b, shape.the_loop), b.pure(Op::ArrayLength, &[stream.array]));
         let exists = b.compare(Cond::Below, first, length);
         obstacles.push(b.with_constant(Op::Xor, exists, 1));
         if stream.stride != 0 {
@@ -64,7 +59,7 @@ fn collision(b: &mut Builder<'_>, shape: &Shape<'_>, streams: [&Stream; 2], furt
     if let Some(distance) = follower.distance_from(leader).map(i64::from) {
         return b.int((distance % stride == 0 && (least..=most).contains(&(distance * stride.signum()))).into());
     }
-    let [ahead, behind] = if stride > 0 { [follower, leader] } else { [leader, follower] }.map(|it| first_index(b, shape, it));
+    let [ahead, behind] = if stride > 0 { [follower, leader] } else { [leader, follower] }.map(|it| it.index.at_entry(b, shape.the_loop));
     let distance = b.pure(Op::Sub, &[ahead, behind]);
     let from_least = b.with_constant(Op::Sub, distance, least);
     b.with_constant(Op::Cmp(Cond::Below), from_least, most - least + 1)
@@ -72,7 +67,7 @@ fn collision(b: &mut Builder<'_>, shape: &Shape<'_>, streams: [&Stream; 2], furt
 
 /// The lowest and the highest index of a stream.
 fn extent(b: &mut Builder<'_>, shape: &Shape<'_>, stream: &Stream, further: NodeId) -> [NodeId; 2] {
-    let (first, further) = (first_index(b, shape, stream), b.converted(further, Kind::Int));
+    let (first, further) = (stream.index.at_entry(b, shape.the_loop), b.converted(further, Kind::Int));
     let distance = b.with_constant(Op::Mul, further, stream.stride.into());
     let last = b.pure(Op::Add, &[first, distance]);
     if stream.stride < 0 { [last, first] } else { [first, last] }

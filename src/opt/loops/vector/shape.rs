@@ -57,8 +57,7 @@ impl Stream {
 
     /// How many elements it is ahead of `other` in all rounds, if the two are of one array.
     pub fn distance_from(&self, other: &Self) -> Option<i32> {
-        (self.kind == other.kind && self.index.terms == other.index.terms)
-            .then(|| self.index.constant.wrapping_sub(other.index.constant))
+        self.index.minus(&other.index).filter(|_| self.kind == other.kind)
     }
 
     /// The same, if they are known to be.
@@ -71,14 +70,12 @@ impl<'a> Shape<'a> {
     pub fn of(graph: &Graph, the_loop: Loop<'a>) -> Translated<Self> {
         let counter = Counter::find_safe(graph, the_loop).ok_or("it is not counted")?;
         counter.constant_step(graph).ok_or("its stride is not a constant")?;
-        if the_loop.nodes().get(1) != Some(&counter.test.tester) || counter.test.is_guard() {
-            return Err("it does not test its counter first");
-        } else if the_loop.nodes().len() > MAX_NODES {
+        if the_loop.nodes().len() > MAX_NODES {
             return Err("it is too large");
         }
         let (exits, streams, inductions, reductions, partial_results) = Default::default();
         let mut shape = Self { the_loop, counter, exits, streams, inductions, reductions, partial_results, narrowest: 4 };
-        for block in the_loop.own_blocks().skip(1) {
+        for block in the_loop.own_blocks() {
             the_loop.cfg.fixed_nodes(block).iter().try_for_each(|&node| shape.add(graph, node, block))?;
         }
         shape.streams.iter_mut().for_each(|stream| stream.is_conditional |= !shape.exits.is_empty());
@@ -102,6 +99,7 @@ impl<'a> Shape<'a> {
     fn add(&mut self, graph: &Graph, node: NodeId, block: BlockId) -> Translated<()> {
         let (the_loop, cfg) = (self.the_loop, self.the_loop.cfg);
         match graph.op(node) {
+            _ if node == self.counter.test.tester => {}
             Op::Load(access) | Op::Store(access) => self.add_stream(graph, node, access, block)?,
             Op::Guard { .. } => self.exits.extend(Test::passed_at(graph, node).map(|test| (test, block))),
             Op::If(_) => {
@@ -110,7 +108,7 @@ impl<'a> Shape<'a> {
                 let stays = Test::passed_at(graph, cfg[inside[0]].head).filter(|_| !outside.is_empty());
                 self.exits.extend(stays.map(|test| (test, block)));
             }
-            Op::IfTrue | Op::IfFalse | Op::Region | Op::OpaqueInitializedAssertionPredicate => {}
+            Op::Loop | Op::IfTrue | Op::IfFalse | Op::Region | Op::OpaqueInitializedAssertionPredicate => {}
             Op::Switch(_) => return Err("it has a switch"),
             _ => return Err("it has calls, allocations, locks or polls"),
         }
@@ -127,11 +125,7 @@ impl<'a> Shape<'a> {
         the_loop.is_invariant(graph, array).then_some(()).ok_or("an array is not the same in every round")?;
         let moving = || {
             let index = Affine::of(graph, the_loop, graph.input(node, slot::INDEX))?;
-            let mut phis = index.terms.iter().filter(|(term, _)| the_loop.is_own_phi(graph, *term));
-            let stride = phis.try_fold(0i32, |sum, &(phi, factor)| {
-                let stride = Induction::of(graph, the_loop, phi)?.constant_stride(graph)?;
-                Some(sum.wrapping_add(factor.wrapping_mul(stride as i32)))
-            })?;
+            let stride = index.stride(graph, the_loop)?;
             (-MAX_STRIDE..=MAX_STRIDE).contains(&stride).then_some((index, stride))
         };
         let (index, stride) = moving().ok_or("an index does not move by a small constant")?;

@@ -164,6 +164,9 @@ impl Rounds<'_> {
                 let (x, y) = (self.whole(x)?, self.whole(y)?);
                 return self.writer.binary(if low < 0 { Vpmuldq } else { Vpmuludq }, x, y);
             }
+            Op::Mul if size == 8 && let Some(factor) = graph.integer(y) => {
+                return self.whole(x).and_then(|x| self.writer.multiply_long(x, factor as u64));
+            }
             Op::Min | Op::Max | Op::MinL | Op::MaxL => self.fit(&[x, y], size),
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor => (size, true),
             _ => return Err(NO_INSTRUCTION),
