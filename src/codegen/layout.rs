@@ -16,6 +16,9 @@ const MAX_DISPATCH_STEPS: usize = 24;
 const HOT_CASE_SHARE: f64 = 0.005;
 /// The header of a loop is copied to its entry if it has at most so many steps.
 const MAX_HEADER_STEPS: usize = 3;
+/// A loop is written twice if it has at most so many steps, and goes on in this share of its trips.
+const MAX_DOUBLED_STEPS: usize = 7;
+const LEAST_DOUBLED_SHARE: f64 = 0.82;
 
 pub(super) struct Layout {
     pub order: Vec<BlockId>,
@@ -102,7 +105,20 @@ impl Layout {
         let copies = entries.map(|(block, (header, _))| (block, SmallVec::from_slice(&[header]))).collect();
         let mut layout = Self { order, copies, targets, is_loop_top };
         layout.copy_dispatch(cfg, lir, allocation);
+        layout.double_small_loops(cfg, allocation);
         layout
+    }
+
+    /// Writes a small loop of two blocks twice, since the processor takes only one jump back in a cycle.
+    fn double_small_loops(&mut self, cfg: &Cfg, allocation: &Allocation) {
+        for pair in self.order.windows(2) {
+            let (body, header) = (pair[0], pair[1]);
+            let is_loop = cfg.is_loop_header(header) && cfg[body].predecessors[..] == [header] && cfg[body].successors[..] == [header];
+            let is_hot = || self.is_loop_top[body.index()] && cfg[body].frequency >= LEAST_DOUBLED_SHARE * cfg[header].frequency;
+            if is_loop && is_hot() && allocation.steps(body).len() + allocation.steps(header).len() <= MAX_DOUBLED_STEPS {
+                self.copies.insert(body, SmallVec::from_slice(&[header, body]));
+            }
+        }
     }
 
     /// Gives each hot case of a switch in a loop its own jump through the table, which is then predicted on its own.

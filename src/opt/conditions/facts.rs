@@ -70,7 +70,19 @@ impl<'a> Facts<'a> {
     /// The truth of `condition` here, if other tests settle it.
     pub fn implied(&self, graph: &Graph, condition: NodeId) -> Option<bool> {
         let by_types = outcome_of(graph, self.world, condition, |node| self.type_of(graph, node));
-        by_types.or_else(|| self.implied_by_order(graph, condition))
+        by_types.or_else(|| self.implied_by_order(graph, condition)).or_else(|| self.implied_by_mask(graph, condition))
+    }
+
+    /// `x & (n - 1)` is an index into `n` elements, if there are any.
+    fn implied_by_mask(&self, graph: &Graph, condition: NodeId) -> Option<bool> {
+        let Test::Compare(Cond::Below, Term::Value(index), length) = Test::of(graph, condition) else { return None };
+        let is_last_index = |&mask: &NodeId| match graph.split_offset(mask) {
+            (Some(count), ..0) if Term::of(graph, count) == length => {
+                [count, mask].iter().all(|&node| self.type_of(graph, node).as_int().is_some_and(|ty| ty.low() >= 0))
+            }
+            _ => false,
+        };
+        (graph.op(index) == Op::And && graph.inputs(index).iter().any(is_last_index)).then_some(true)
     }
 
     fn implied_by_order(&self, graph: &Graph, condition: NodeId) -> Option<bool> {
