@@ -9,6 +9,10 @@
 #[unsafe(link_section = ".interp")]
 static LOADER: [u8; 28] = *b"/lib64/ld-linux-x86-64.so.2\0";
 
+/// A compilation makes many small allocations, on which the C library spends an eighth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     seaway_cli::main()
 }
