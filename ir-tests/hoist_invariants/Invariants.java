@@ -47,6 +47,27 @@ class Invariants {
         return values;
     }
 
+    //> method Invariants::aRowWhoseCheckIsSettled
+    //> warmup [[1; 50], [2; 50]], 50
+    //> match hoist_invariants
+    //> check Loop
+    //> check Load(element ref)
+    //> check Loop
+    //> not Load(element ref)
+    //> check Load(element int)
+    //> run [[1, 2], [3, 4]], 2 => 10
+    static int aRowWhoseCheckIsSettled(int[][] matrix, int columns) {
+        int sum = 0;
+        for (int row = 0; row < matrix.length; row++) {
+            if (row >= 0) {
+                for (int column = 0; column < columns; column++) {
+                    sum += matrix[row][column];
+                }
+            }
+        }
+        return sum;
+    }
+
     //> method Invariants::untilItMeetsItsLimit
     //> warmup [1; 50], 0, 50
     //> after predicate_loops: no Guard(range_check)

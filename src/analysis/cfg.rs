@@ -59,6 +59,26 @@ pub struct Block {
     skip: BlockId,
 }
 
+impl Block {
+    fn new(head: NodeId, chance: f64) -> Self {
+        Self {
+            head,
+            tail: head,
+            predecessors: SmallVec::new(),
+            successors: SmallVec::new(),
+            dominator: BlockId::ENTRY,
+            loop_header: None,
+            loop_depth: 0,
+            frequency: 1.0,
+            chance,
+            loop_end: 0,
+            positions: 0..0,
+            depth: 0,
+            skip: BlockId::ENTRY,
+        }
+    }
+}
+
 /// The control-flow graph. It describes the graph until control changes.
 #[derive(Clone, Debug)]
 pub struct Cfg {
@@ -100,10 +120,11 @@ impl Cfg {
 
         let mut numbers = vec![BlockId::ENTRY; found.len()];
         (0..).zip(&order).for_each(|(number, old)| numbers[old.index()] = BlockId(number));
-        let mut cfg =
-            Self { blocks: Vec::with_capacity(found.len()), chain: Vec::new(), block_at: Vec::new(), positions };
+        let length = graph.capacity() / 2;
+        let (chain, block_at) = (Vec::with_capacity(length), Vec::with_capacity(length));
+        let mut cfg = Self { blocks: Vec::with_capacity(found.len()), chain, block_at, positions };
         for old in order {
-            let mut block = found[old.index()].clone();
+            let mut block = std::mem::replace(&mut found[old.index()], Block::new(NodeId::NONE, 0.0));
             let neighbours = block.predecessors.iter_mut().chain(&mut block.successors).chain(&mut block.loop_header);
             neighbours.for_each(|neighbour| *neighbour = numbers[neighbour.index()]);
             cfg.append(graph, block);
@@ -247,8 +268,8 @@ impl Cfg {
 
 /// The blocks in an order of discovery, so dominators come first. `numbers` gets the block of each head and tail.
 fn discover(graph: &Graph, numbers: &mut [u32]) -> Result<Vec<Block>, &'static str> {
-    let mut heads = vec![(NodeId::START, 1.0)];
-    let mut blocks = Vec::new();
+    let (mut heads, mut blocks) = (Vec::with_capacity(graph.capacity() / 8), Vec::with_capacity(graph.capacity() / 8));
+    heads.push((NodeId::START, 1.0));
     while let Some(&(head, chance)) = heads.get(blocks.len()) {
         let mut tail = head;
         let mut next = SmallVec::<[NodeId; 2]>::new();
@@ -271,19 +292,9 @@ fn discover(graph: &Graph, numbers: &mut [u32]) -> Result<Vec<Block>, &'static s
             BlockId(numbers[head.index()])
         };
         blocks.push(Block {
-            head,
             tail,
-            predecessors: SmallVec::new(),
             successors: next.iter().enumerate().map(number).collect(),
-            dominator: BlockId::ENTRY,
-            loop_header: None,
-            loop_depth: 0,
-            frequency: 1.0,
-            chance,
-            loop_end: 0,
-            positions: 0..0,
-            depth: 0,
-            skip: BlockId::ENTRY,
+            ..Block::new(head, chance)
         });
     }
     for block in &mut blocks[1..] {
@@ -354,7 +365,7 @@ fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockI
         .map(|(id, block)| block.predecessors.len() - usize::from(is_header(blocks, id)))
         .collect();
     // The blocks that are ready, by the header of their loop. The entry stands for the method.
-    let mut ready = vec![SmallVec::<[BlockId; 4]>::new(); blocks.len()];
+    let mut ready: Vec<_> = blocks.iter().map(|_| SmallVec::<[BlockId; 4]>::new()).collect();
     ready[0].push(BlockId::ENTRY);
     let mut open = vec![BlockId::ENTRY];
     let mut order = Vec::with_capacity(blocks.len());
@@ -369,7 +380,7 @@ fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockI
             open.push(block);
         }
         blocks[block.index()].loop_depth = open.len() as u32 - 1;
-        let mut successors = blocks[block.index()].successors.clone();
+        let mut successors = SmallVec::<[BlockId; 2]>::from_slice(&blocks[block.index()].successors);
         successors.reverse();
         successors.sort_by(|a, b| blocks[a.index()].chance.total_cmp(&blocks[b.index()].chance));
         for next in successors {

@@ -40,7 +40,7 @@ impl Block {
     pub fn instructions<'a>(&self, code: &'a Code) -> impl Iterator<Item = (u32, Instruction<'a>, u32)> + use<'a> {
         let (mut bci, end) = (self.start, self.end);
         std::iter::from_fn(move || {
-            let (instruction, next) = decode(&code.bytes, bci).ok().filter(|_| bci < end)?;
+            let (instruction, next) = (bci < end).then(|| decode(&code.bytes, bci).ok())??;
             Some((std::mem::replace(&mut bci, next), instruction, next))
         })
     }

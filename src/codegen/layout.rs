@@ -43,7 +43,9 @@ impl Layout {
         }
         let is_kept = |block: &BlockId| targets[block.index()] == *block;
         let way_in = |block: BlockId| {
-            entered(block).map(|(header, body)| (header, targets[body.index()])).filter(|&(header, body)| body != header)
+            entered(block)
+                .map(|(header, body)| (header, targets[body.index()]))
+                .filter(|&(header, body)| body != header)
         };
 
         let mut edges = Vec::new();
@@ -101,7 +103,8 @@ impl Layout {
                     && frequency >= 0.5 * cfg[target].frequency;
             }
         }
-        let entries = order.windows(2).filter_map(|pair| Some((pair[0], way_in(pair[0]).filter(|way| way.1 == pair[1])?)));
+        let entries =
+            order.windows(2).filter_map(|pair| Some((pair[0], way_in(pair[0]).filter(|way| way.1 == pair[1])?)));
         let copies = entries.map(|(block, (header, _))| (block, SmallVec::from_slice(&[header]))).collect();
         let mut layout = Self { order, copies, targets, is_loop_top };
         layout.copy_dispatch(cfg, lir, allocation);
@@ -113,9 +116,13 @@ impl Layout {
     fn double_small_loops(&mut self, cfg: &Cfg, allocation: &Allocation) {
         for pair in self.order.windows(2) {
             let (body, header) = (pair[0], pair[1]);
-            let is_loop = cfg.is_loop_header(header) && cfg[body].predecessors[..] == [header] && cfg[body].successors[..] == [header];
-            let is_hot = || self.is_loop_top[body.index()] && cfg[body].frequency >= LEAST_DOUBLED_SHARE * cfg[header].frequency;
-            if is_loop && is_hot() && allocation.steps(body).len() + allocation.steps(header).len() <= MAX_DOUBLED_STEPS {
+            let is_loop = cfg.is_loop_header(header)
+                && cfg[body].predecessors[..] == [header]
+                && cfg[body].successors[..] == [header];
+            let is_hot =
+                || self.is_loop_top[body.index()] && cfg[body].frequency >= LEAST_DOUBLED_SHARE * cfg[header].frequency;
+            if is_loop && is_hot() && allocation.steps(body).len() + allocation.steps(header).len() <= MAX_DOUBLED_STEPS
+            {
                 self.copies.insert(body, SmallVec::from_slice(&[header, body]));
             }
         }

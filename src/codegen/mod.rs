@@ -7,6 +7,8 @@ mod lir;
 mod matching;
 mod regalloc;
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 
 use crate::analysis::{Cfg, Schedule};
@@ -61,7 +63,7 @@ pub(crate) struct Origin {
 /// What the steps of the back end hand on. Each panics unless those before it have run on the graph as it is.
 #[derive(Default)]
 pub(crate) struct Backend {
-    scheduled: Option<(Cfg, Schedule)>,
+    scheduled: Option<(Arc<Cfg>, Schedule)>,
     lir: Option<Lir>,
     allocation: Option<Allocation>,
     /// By rising pc.
@@ -73,8 +75,8 @@ impl Backend {
         self.scheduled.is_some()
     }
 
-    pub fn schedule(&mut self, graph: &Graph) {
-        let cfg = Cfg::new(graph);
+    pub fn schedule(&mut self, graph: &mut Graph) {
+        let cfg = Cfg::of(graph);
         let schedule = Schedule::new(graph, &cfg);
         self.scheduled = Some((cfg, schedule));
     }

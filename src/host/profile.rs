@@ -67,13 +67,15 @@ pub enum Reason {
     LoopLikely,
     /// A loop without a poll could have had too many rounds.
     LongLoop,
+    /// A loop whose first round was copied had none.
+    EmptyLoop,
     /// Nothing was wrong: the code was compiled under stress.
     Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 23] = [
+    pub const ALL: [Self; 24] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -96,6 +98,7 @@ impl Reason {
         Self::LoopCounter,
         Self::LoopLikely,
         Self::LongLoop,
+        Self::EmptyLoop,
         Self::Stress,
     ];
 
@@ -124,6 +127,7 @@ impl Reason {
             Self::LoopCounter => "loop_counter",
             Self::LoopLikely => "loop_likely",
             Self::LongLoop => "long_loop",
+            Self::EmptyLoop => "empty_loop",
             Self::Stress => "stress",
         }
     }

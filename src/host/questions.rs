@@ -146,6 +146,11 @@ pub trait Profiles {
         0
     }
 
+    /// The bytes of the code that this compiler has made for `method`, or 0. A method with much is less often inlined.
+    fn code_bytes(&self, method: MethodId) -> u32 {
+        0
+    }
+
     /// What was seen at a branch, switch, call, type test or array store.
     fn site_profile(&self, method: MethodId, bci: u32) -> Option<SiteProfile> {
         None

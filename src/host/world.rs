@@ -65,6 +65,7 @@ remembered! {
     mirrored_class(object: ObjectId) -> Option<ClassId> = plain;
     is_mature(method: MethodId) -> bool = plain;
     invocations(method: MethodId) -> u64 = plain;
+    code_bytes(method: MethodId) -> u32 = plain;
     site_profile(method: MethodId, bci: u32) -> Option<Rc<SiteProfile>> = shared;
     has_failed(speculation: Speculation) -> bool = plain;
 }

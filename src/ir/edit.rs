@@ -1,9 +1,11 @@
 //! Edits that every pass shares: replacing nodes, and removing dead code and dead control.
 
-use bitvec::bitvec;
 use smallvec::SmallVec;
 
 use super::{Flags, Graph, NodeId, Op, Role, Use, slot};
+
+/// How many users are searched for a fixed one.
+const MAX_SEARCH: usize = 32;
 
 impl Graph {
     /// `node` without the `Cast`s around it. The result is the same value, but lacks their types and their pins.
@@ -27,7 +29,8 @@ impl Graph {
 
     /// Whether any load of memory that can change has left the control chain.
     pub fn has_floating_loads(&self) -> bool {
-        self.has_read && self.nodes().any(|node| matches!(self.op(node), Op::Read(_)) && self.input(node, 0) != NodeId::NONE)
+        self.has_read
+            && self.nodes().any(|node| matches!(self.op(node), Op::Read(_)) && self.input(node, 0) != NodeId::NONE)
     }
 
     /// The projections of a branch.
@@ -132,15 +135,40 @@ impl Graph {
         self.set_op(merge, Op::Region);
     }
 
+    /// Whether some phi of a loop may only feed other floating nodes. Nothing else can close a cycle of them.
+    pub fn has_unneeded_loop_phi(&self) -> bool {
+        let is_soon_needed = |phi: NodeId| {
+            let (mut found, mut done) = (SmallVec::<[NodeId; MAX_SEARCH]>::from_slice(&[phi]), 0);
+            while let Some(&node) = found.get(done) {
+                for user in self.users(node).take(MAX_SEARCH) {
+                    if self.op(user).is(Flags::FIXED) {
+                        return true;
+                    } else if found.len() < MAX_SEARCH && !found.contains(&user) {
+                        found.push(user);
+                    }
+                }
+                done += 1;
+            }
+            false
+        };
+        !self.loops().flat_map(|head| self.phis(head)).all(is_soon_needed)
+    }
+
     /// Removes the floating nodes that no fixed node needs, such as phis that only feed each other.
     pub fn remove_unused(&mut self) {
-        let mut needed = bitvec![0; self.capacity()];
-        let is_fixed = |node: NodeId| self.op(node).is(Flags::FIXED);
-        let mut pending: Vec<_> = self.nodes().filter(|&node| is_fixed(node)).collect();
-        pending.iter().for_each(|node| needed.set(node.index(), true));
-        while let Some(node) = pending.pop() {
-            let inputs = self.inputs(node).iter().filter_map(|input| input.get());
-            pending.extend(inputs.filter(|input| !needed.replace(input.index(), true)));
+        let mut needed = vec![false; self.capacity()];
+        let mut pending = Vec::new();
+        for root in self.nodes().filter(|&node| self.op(node).is(Flags::FIXED)) {
+            needed[root.index()] = true;
+            let mut next = Some(root);
+            while let Some(node) = next {
+                for input in self.inputs(node).iter().filter_map(|input| input.get()) {
+                    if !std::mem::replace(&mut needed[input.index()], true) && !self.op(input).is(Flags::FIXED) {
+                        pending.push(input);
+                    }
+                }
+                next = pending.pop();
+            }
         }
         for node in self.nodes().filter(|node| !needed[node.index()]).collect::<Vec<_>>() {
             self.remove(node);

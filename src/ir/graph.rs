@@ -11,7 +11,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::macros::MacroList;
 use super::steering::Steering;
 use super::{
-    CallId, CallSite, Flags, Helper, HelperEffect, HelperId, Location, Op, Role, Sequence, SequenceId, SwitchId, SwitchTable, Type,
+    CallId, CallSite, Flags, Helper, HelperEffect, HelperId, Location, Op, Role, Sequence, SequenceId, SwitchId,
+    SwitchTable, Type,
 };
 use crate::host::{Assumption, Constant, Kind, Position, Request, Scope};
 
@@ -127,11 +128,11 @@ impl Graph {
     /// A graph that holds only its `Start`, without a state.
     pub fn new(request: Request) -> Self {
         let mut graph = Self {
-            nodes: Vec::with_capacity(128),
-            types: Vec::with_capacity(128),
-            inputs: Vec::with_capacity(512),
-            links: Vec::with_capacity(512),
-            numbering: FxHashMap::default(),
+            nodes: Vec::with_capacity(256),
+            types: Vec::with_capacity(256),
+            inputs: Vec::with_capacity(1024),
+            links: Vec::with_capacity(1024),
+            numbering: FxHashMap::with_capacity_and_hasher(100, FxBuildHasher),
             loops: Vec::new(),
             has_read: false,
             flow: None,

@@ -25,8 +25,8 @@ pub use escape::analyze_escapes;
 pub use gvn::{apply_rules, check_fixed_point, simplify};
 pub use locks::eliminate_locks;
 pub use loops::{
-    carry_elements, hoist_invariants, peel_loops, place_polls, predicate_loops, remove_empty_loops, sink_stores, split_ranges,
-    unroll_loops, unroll_short_loops, unswitch_loops, vectorize_loops,
+    carry_elements, hoist_invariants, peel_first_objects, peel_loops, place_polls, predicate_loops, remove_empty_loops,
+    sink_stores, split_ranges, unroll_loops, unroll_short_loops, unswitch_loops, vectorize_loops,
 };
 pub use macros::{eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, expand_macro_nodes};
 pub use memory::{combine_stores, float_loads, forward_loads};

@@ -26,13 +26,16 @@ pub fn select_values(b: &mut Builder<'_>, report: &mut Report) {
         }
         report.decide(Site::of(b.graph, branch), "selected", "the branch only chooses values");
         b.graph.position = b.graph.position_of(branch);
+        // A way through a merge of its own is the one to go, since other paths need that as it is.
+        let is_true_direct = matches!(b.graph.op(b.graph.input(merge, when_true)), Op::IfTrue);
+        let (kept, way) = if is_true_direct { (when_true, Op::IfTrue) } else { (when_false, Op::IfFalse) };
         for phi in phis {
             let choice = [b.graph.input(branch, 1), b.graph.input(phi, when_true), b.graph.input(phi, when_false)];
             let chosen = b.pure(Op::Select, &choice);
-            b.graph.set_input(phi, when_true, chosen);
+            b.graph.set_input(phi, kept, chosen);
         }
         let before = b.graph.input(branch, 0);
-        b.graph.keep_only_way(branch, Op::IfTrue);
+        b.graph.keep_only_way(branch, way);
         apply_rules(b);
         if b.graph.is_alive(before) && matches!(b.graph.op(before), Op::IfTrue | Op::IfFalse) {
             pending.push(b.graph.input(before, 0));
@@ -40,18 +43,24 @@ pub fn select_values(b: &mut Builder<'_>, report: &mut Report) {
     }
 }
 
-/// The merge that both ways of a branch lead straight to with nothing pinned to them, and their places in it.
+/// The merge that both ways of a branch lead to with nothing pinned to them, and their places in it. One may pass an
+/// empty merge first, as the last test of an `||` does.
 fn diamond(graph: &Graph, branch: NodeId) -> Option<(NodeId, [usize; 2])> {
     if !graph.is_alive(branch) {
         return None;
     }
-    let edge = |op: Op| {
-        let way = graph.projections(branch).find(|&way| graph.op(way) == op)?;
-        graph.uses(way).next().filter(|_| graph.uses(way).nth(1).is_none())
+    let into_merge = |node: NodeId| {
+        graph.uses(node).next().filter(|edge| graph.op(edge.user) == Op::Region && graph.uses(node).nth(1).is_none())
     };
+    let edge = |op: Op| into_merge(graph.projections(branch).find(|&way| graph.op(way) == op)?);
     let (when_true, when_false) = (edge(Op::IfTrue)?, edge(Op::IfFalse)?);
-    (when_true.user == when_false.user && graph.op(when_true.user) == Op::Region)
-        .then_some((when_true.user, [when_true.slot, when_false.slot]))
+    let pairs = [
+        (Some(when_true), Some(when_false)),
+        (into_merge(when_true.user), Some(when_false)),
+        (Some(when_true), into_merge(when_false.user)),
+    ];
+    let (when_true, when_false) = pairs.into_iter().find_map(|(x, y)| x.zip(y).filter(|(x, y)| x.user == y.user))?;
+    Some((when_true.user, [when_true.slot, when_false.slot]))
 }
 
 fn pays(graph: &Graph, branch: NodeId, phis: &[NodeId], paths: [usize; 2]) -> bool {

@@ -16,6 +16,8 @@ const LEAST_WORTH: f64 = 1e-3;
 const DOUBLING_NODES: f64 = 330.0;
 /// Only trivial methods, and those that the host asks for, go into a larger graph.
 const MAX_NODES: usize = 12_000;
+/// A method that has been compiled to more bytes than these is inlined only where every run of the code calls it.
+const MUCH_CODE: u32 = 2500;
 const MAX_DEPTH: u32 = 24;
 /// Forced inlining ends here, which bounds the parser's own recursion.
 const MAX_FORCED_DEPTH: u32 = 60;
@@ -35,15 +37,20 @@ pub(super) enum Verdict {
     Keep(&'static str),
 }
 
-/// The calls saved for each byte of bytecode added, counting more where the callee would fold or keep an object virtual.
+/// The calls saved for each byte of bytecode added, weighted by their [`benefit`].
 pub(super) fn worth(graph: &Graph, frequency: f64, size: usize, arguments: &[NodeId]) -> f64 {
+    frequency * benefit(graph, arguments) / size.max(TRIVIAL_SIZE) as f64
+}
+
+/// A call counts for more where the callee would fold, or keep an object virtual.
+fn benefit(graph: &Graph, arguments: &[NodeId]) -> f64 {
     let bonus = |&argument: &NodeId| match graph.op(graph.uncast(argument)) {
         Op::Allocate(_) => 3.0,
         Op::Call(_) if graph.is_boxing_method(graph.uncast(argument)) => 2.0,
         op if op.is_constant() => 0.5,
         _ => 0.0,
     };
-    frequency * (1.0 + arguments.iter().map(bonus).sum::<f64>()) / size.max(TRIVIAL_SIZE) as f64
+    1.0 + arguments.iter().map(bonus).sum::<f64>()
 }
 
 impl Parser<'_, '_> {
@@ -77,6 +84,9 @@ impl Parser<'_, '_> {
             _ if size > SMALL_SIZE && !(self.is_mature && world.is_mature(target)) => Keep("there is no profile"),
             _ if !is_due => Wait,
             _ if nodes > MAX_NODES => Keep("the graph is too large"),
+            _ if frequency * benefit(graph, arguments) < 1.0 && world.code_bytes(target) > MUCH_CODE => {
+                Keep("it has much code of its own")
+            }
             _ => match worth(graph, frequency, size, arguments) {
                 worth if worth < LEAST_WORTH => Keep("the call is cold"),
                 worth if worth < LEAST_WORTH * (nodes as f64 / DOUBLING_NODES).exp2() => {

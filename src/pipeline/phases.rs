@@ -56,6 +56,13 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| repeat(c, opt::unroll_short_loops, |c| pass(c, |b, _| opt::forward_loads(b))),
     },
     Phase {
+        name: "peel_first_objects",
+        summary: "copies the first round of a loop that starts with an existing object, and goes on with new ones",
+        needs: &[],
+        optional: true,
+        run: |c| pass(c, opt::peel_first_objects),
+    },
+    Phase {
         name: "split_merges",
         summary: "copies a branch for each path into the merge before it that decides it",
         needs: &[],
@@ -261,7 +268,7 @@ pub(super) const STANDARD: &[Phase] = &[
         needs: &["expand_barriers"],
         optional: false,
         run: |c| {
-            c.backend.schedule(&c.graph);
+            c.backend.schedule(&mut c.graph);
             Ok(())
         },
     },

@@ -5,10 +5,7 @@ use super::control::{leave, rarely};
 use super::prelude::*;
 use crate::tree::Local;
 
-pub const FAMILY: Family = Family::new(
-    "array_loops",
-    &[Shape::new(14, Ty::is_statement, sweep)],
-);
+pub const FAMILY: Family = Family::new("array_loops", &[Shape::new(14, Ty::is_statement, sweep)]);
 
 /// A loop in which `scale * counter + offset` indexes each of `arrays`, for offsets up to `reach`.
 struct Sweep {
@@ -59,7 +56,8 @@ impl Sweep {
             }
             20 => {
                 let array = s.pick(&self.arrays);
-                let near = || Place::element(array.get(), self.counter.get().to(Int) + s.between(0..=self.reach.min(1)));
+                let near =
+                    || Place::element(array.get(), self.counter.get().to(Int) + s.between(0..=self.reach.min(1)));
                 near().set(combine(s, near().get(), target.get().to(near().ty)).to(near().ty))
             }
             19 => {

@@ -78,6 +78,11 @@ fn event(s: &Site, objects: &[Local]) -> Option<Node> {
             let merge = maybe.set(choose(s.any(Test), object.get(), constant(object.ty, 0)));
             block([merge, when(maybe.get().compare(Ne, 0), s.observe(maybe.get()))])
         }
+        14 => {
+            // An object that exists starts a loop, and each round makes the next.
+            let (first, next) = (object.set(s.operand(object.ty)), fresh(s, object.ty)?);
+            block([first, counted(s, 20, |s, _| block([s.observe(load(s, &part)), object.set(next)]))?])
+        }
         _ => s.statements(),
     })
 }

@@ -67,7 +67,9 @@ impl Lanes {
             12..15 if ty.is_floating() => match s.between(0..4) {
                 0 => -operand(),
                 1 => operand() / operand(),
-                _ => call_static(MATH, s.pick(&["sqrt", "floor", "ceil", "rint"]), Double, [operand().to(Double)]).to(ty),
+                _ => {
+                    call_static(MATH, s.pick(&["sqrt", "floor", "ceil", "rint"]), Double, [operand().to(Double)]).to(ty)
+                }
             },
             12 | 13 => shift(s, operand(), int(s.pick(&[1, 3, 7, 8, 9, 15, 16, 24, 31, 32, 63]))),
             14 => shift(s, operand(), self.value(s, Int, 0)),

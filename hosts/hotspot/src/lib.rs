@@ -9,6 +9,7 @@
 mod answers;
 mod api;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod code_sizes;
 mod install;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[allow(unsafe_code)]

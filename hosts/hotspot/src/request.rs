@@ -88,6 +88,9 @@ fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) ->
         // Deoptimization does not check for overflow, so the prologue must. Few methods need more than it allows for.
         let needed = interpreter_frame_bytes(&session, &code);
         if needed <= lowerer.facts.interpreter_frame_bytes.replace(needed) {
+            if task.osr_bci.is_none() {
+                crate::code_sizes::record(task.method, code.instruction_bytes);
+            }
             return install(&session, &lowerer, task, &code).map(|()| code.code.len());
         }
     }

@@ -205,7 +205,8 @@ impl<'a> Emitter<'a> {
         let (start, pc) = self.asm.out_of_line(|asm| {
             let start = asm.here();
             for &(_, value, step) in &state.sums {
-                let (kind, place) = (lir.kind(value), state.values.binary_search(&value).expect("a value of the state"));
+                let (kind, place) =
+                    (lir.kind(value), state.values.binary_search(&value).expect("a value of the state"));
                 let operand = stored_at(placed.at.state[place], bytes_of(kind));
                 asm.op2(by_width(kind, Code::Add_rm32_imm32, Code::Add_rm64_imm32), operand, step);
             }

@@ -325,7 +325,8 @@ impl Matcher<'_> {
     }
 
     fn finish_with_state(&mut self, form: Form, args: &[Arg]) {
-        self.inst.state = self.graph.state_of(self.node).map(|state| self.state(state, matches!(form, Form::TrapIf(..))));
+        self.inst.state =
+            self.graph.state_of(self.node).map(|state| self.state(state, matches!(form, Form::TrapIf(..))));
         self.finish(form, args);
     }
 

@@ -4,7 +4,7 @@ use super::Location;
 use super::liveness::{class_of, phi_inputs};
 use super::walk::{Registers, Spot, Transfer, Walk};
 use crate::analysis::BlockId;
-use crate::codegen::lir::VReg;
+use crate::codegen::lir::{Form, VReg};
 use crate::host::{Reg, RegSet};
 
 /// The pressure in a block that runs this many times less often than its loop's header does not shape the loop.
@@ -49,15 +49,18 @@ impl Walk<'_> {
             });
         }
 
+        // A loop's poll would push a value out of these in every trip.
+        let first = &lir.insts[lir.block(block).insts.start];
+        let avoided = if matches!(first.form, Form::Poll) { first.clobbers } else { RegSet::EMPTY };
         for &(value, source) in &entering {
             if let Some(register) =
-                register_before(source).filter(|&register| !self.registers.occupied.contains(register))
+                register_before(source).filter(|&register| !(self.registers.occupied | avoided).contains(register))
             {
                 self.start_in(register, value, value == source && before.saved.contains(register));
             }
         }
         for &(value, source) in &entering {
-            let free = self.class(value) - self.registers.occupied;
+            let free = self.class(value) - self.registers.occupied - avoided;
             if self.register_of[value.index()].is_none() && free != RegSet::EMPTY {
                 let register =
                     self.pick_free(free, self.preferred[value.index()].into_iter().chain(self.phi_register(value)));

@@ -65,7 +65,7 @@ impl Worklist {
 
 /// Brings the graph to a fixed point of all rules, and removes what is no longer needed.
 pub fn simplify(builder: &mut Builder<'_>) {
-    while run_rules(builder) {
+    while run_rules(builder) && builder.graph.has_unneeded_loop_phi() {
         builder.graph.remove_unused();
     }
 }

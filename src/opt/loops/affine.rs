@@ -34,7 +34,9 @@ impl Affine {
                 (Op::Add, &[x, y]) => pending.extend([(x, factor), (y, factor)]),
                 (Op::Sub, &[x, y]) => pending.extend([(x, factor), (y, times(-1))]),
                 (Op::Mul, &[x, y]) if let Some(number) = graph.integer(y) => pending.push((x, times(number))),
-                (Op::Shl, &[x, y]) if let Some(count @ 0..32) = graph.integer(y) => pending.push((x, times(1 << count))),
+                (Op::Shl, &[x, y]) if let Some(count @ 0..32) = graph.integer(y) => {
+                    pending.push((x, times(1 << count)))
+                }
                 (Op::Convert(_), &[x]) if graph.ty(x).as_int().is_some() => pending.push((x, factor)),
                 _ if !the_loop.is_own_phi(graph, node) && !the_loop.is_invariant(graph, node) => return None,
                 _ => match sum.terms.iter_mut().find(|(term, _)| *term == node) {

@@ -19,7 +19,8 @@ pub fn carry_elements(b: &mut Builder<'_>, report: &mut Report) {
     for_innermost_loops(b, |b, the_loop| {
         let is_suitable = the_loop.nodes().len() <= MAX_NODES && the_loop.is_hot(b.graph, LEAST_TRIPS);
         let loads = the_loop.nodes().iter().filter(|_| is_suitable);
-        let pairs: SmallVec<[_; 2]> = loads.filter_map(|&load| Some((load, source(b.graph, the_loop, load)?))).collect();
+        let pairs: SmallVec<[_; 2]> =
+            loads.filter_map(|&load| Some((load, source(b.graph, the_loop, load)?))).collect();
         for (load, (store, access, index)) in pairs {
             if b.graph.spend_fuel("carried element", load) {
                 report.decide(Site::of(b.graph, load), "eliminated", "the round before has stored the element");
@@ -34,10 +35,12 @@ pub fn carry_elements(b: &mut Builder<'_>, report: &mut Report) {
 fn source(graph: &Graph, the_loop: Loop<'_>, load: NodeId) -> Option<(NodeId, Access, Affine)> {
     let Op::Load(access @ Access { location: Location::Element(kind), .. }) = graph.op(load) else { return None };
     let (cfg, array) = (the_loop.cfg, graph.input(load, slot::BASE));
-    let writes = |node: &&NodeId| [Writes::Everything, Writes::Only(access.location)].contains(&Writes::of(graph, **node));
+    let writes =
+        |node: &&NodeId| [Writes::Everything, Writes::Only(access.location)].contains(&Writes::of(graph, **node));
     let (&first, &store) = (the_loop.nodes().iter().find(writes)?, the_loop.nodes().iter().rfind(writes)?);
     let is_last_write = cfg.position(load) < cfg.position(first) && the_loop.always_passes(cfg.block_of(store));
-    let is_plain = access == Access::element(kind) && kind != JavaKind::Reference && graph.op(store) == Op::Store(access);
+    let is_plain =
+        access == Access::element(kind) && kind != JavaKind::Reference && graph.op(store) == Op::Store(access);
     let is_one_array = || graph.uncast(graph.input(store, slot::BASE)) == graph.uncast(array);
     (is_last_write && is_plain && is_one_array() && the_loop.is_invariant(graph, array)).then_some(())?;
     let [read, written] = [load, store].map(|node| Affine::of(graph, the_loop, graph.input(node, slot::INDEX)));

@@ -31,9 +31,16 @@ pub(super) struct Start {
 impl Body {
     /// `None` for a loop that is larger than `max_size`, or whose time goes into calls and locks.
     pub fn of(graph: &Graph, the_loop: Loop<'_>, max_size: usize) -> Option<Self> {
+        let is_slow =
+            |&node: &NodeId| graph.call_site(node).is_some() || matches!(graph.op(node), Op::Lock(_) | Op::Poll);
+        let is_quick = the_loop.nodes().len() <= max_size && !the_loop.nodes().iter().any(is_slow);
+        is_quick.then(|| Self::with_calls(graph, the_loop, max_size))?
+    }
+
+    /// `None` only for a loop that is too large.
+    pub fn with_calls(graph: &Graph, the_loop: Loop<'_>, max_size: usize) -> Option<Self> {
         let (cfg, head) = (the_loop.cfg, the_loop.head());
-        let is_slow = |&node: &NodeId| graph.call_site(node).is_some() || matches!(graph.op(node), Op::Lock(_) | Op::Poll);
-        if the_loop.nodes().len() > max_size || the_loop.nodes().iter().any(is_slow) || graph.capacity() > MAX_GRAPH_NODES {
+        if the_loop.nodes().len() > max_size || graph.capacity() > MAX_GRAPH_NODES {
             return None;
         }
         let size = size_of(graph, the_loop, max_size).filter(|_| !graph.has_floating_loads())?;

@@ -60,9 +60,7 @@ impl Induction {
 impl Counter {
     /// The first test of every round that counts.
     pub fn find(graph: &Graph, the_loop: Loop<'_>) -> Option<Self> {
-        let is_check = |test: &Test| {
-            matches!(graph.op(test.tester), Op::Guard { trap, .. } if trap.speculation.reason != Reason::Unreached)
-        };
+        let is_check = |test: &Test| matches!(graph.op(test.tester), Op::Guard { trap, .. } if trap.speculation.reason != Reason::Unreached);
         let mut tests = the_loop.spine_tests(graph);
         tests.retain(|test| graph.op(test.condition) == Op::Cmp(Cond::Lt) && !is_check(test));
         tests.sort_by_key(Test::is_guard);
@@ -240,7 +238,10 @@ impl Counter {
             op => matches!(op, Op::Loop | Op::Region | Op::IfTrue | Op::IfFalse),
         };
         let is_first = the_loop.nodes().iter().take_while(|&&node| node != self.test.tester).all(is_harmless);
-        graph.projections(self.test.tester).find(|&way| way != self.test.passed).filter(|_| is_first && !self.test.is_guard())
+        graph
+            .projections(self.test.tester)
+            .find(|&way| way != self.test.passed)
+            .filter(|_| is_first && !self.test.is_guard())
     }
 }
 

@@ -19,22 +19,24 @@ fn remove(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Optio
     // The header, the test, and the way on from that.
     nodes.nth(3).is_none().then_some(())?;
     let counter = Counter::find_safe(graph, the_loop).filter(|counter| !counter.test.is_guard())?;
-    let inductions: SmallVec<[_; 4]> = graph.phis(head).map(|phi| Induction::of(graph, the_loop, phi)).collect::<Option<_>>()?;
+    let inductions: SmallVec<[_; 4]> =
+        graph.phis(head).map(|phi| Induction::of(graph, the_loop, phi)).collect::<Option<_>>()?;
     b.graph.spend_fuel("empty loop", head).then_some(())?;
     report.decide(Site::of(b.graph, head), "eliminated", "the loop only counts");
 
     let (is_entered, rounds) = (counter.is_entered(b), counter.rounds(b));
     let mut last_value = |induction: &Induction| {
         let (start, kind) = (b.graph.input(induction.phi, slot::ENTRY), b.graph.kind(induction.phi));
-        let last = match induction.constant_stride(b.graph).filter(|_| induction.phi == counter.phi && kind == Kind::Int) {
-            Some(stride) => {
-                let end = counter.end(b);
-                let limit = b.with_constant(Op::Sub, end, counter.offset);
-                let last = b.pure(Op::LoopLimit { stride: stride as i32 }, &[start, limit]);
-                b.pure(Op::Select, &[is_entered, last, start])
-            }
-            None => induction.after(b, rounds),
-        };
+        let last =
+            match induction.constant_stride(b.graph).filter(|_| induction.phi == counter.phi && kind == Kind::Int) {
+                Some(stride) => {
+                    let end = counter.end(b);
+                    let limit = b.with_constant(Op::Sub, end, counter.offset);
+                    let last = b.pure(Op::LoopLimit { stride: stride as i32 }, &[start, limit]);
+                    b.pure(Op::Select, &[is_entered, last, start])
+                }
+                None => induction.after(b, rounds),
+            };
         (induction.phi, b.converted(last, kind))
     };
     for (phi, last) in inductions.iter().map(&mut last_value).collect::<SmallVec<[_; 4]>>() {

@@ -10,6 +10,9 @@ use super::Loop;
 use crate::host::{Action, Reason, Trap};
 use crate::ir::{Builder, Flags, Graph, NodeId, Op, slot};
 
+/// How many loads may lie between a guard and the loop that shares its state.
+const MAX_LOADS: usize = 8;
+
 pub(super) struct Entry<'a> {
     pub the_loop: Loop<'a>,
     /// The state in which the loop is entered, once it is needed.
@@ -39,13 +42,23 @@ impl<'a> Entry<'a> {
         let head = self.the_loop.head();
         if self.state == NodeId::NONE {
             let state = b.graph.input(head, slot::MERGE_STATE);
-            self.state = at_entry(b.graph, head, state, &mut FxHashMap::default());
+            self.state = last_guards_state(b.graph, head)
+                .unwrap_or_else(|| at_entry(b.graph, head, state, &mut FxHashMap::default()));
         }
         b.state = self.state;
         let result = self.insert(b, build);
         b.state = NodeId::NONE;
         result
     }
+}
+
+/// The state of a guard just before the loop. Sharing it lets one fault stand for a null check and the next guard.
+fn last_guards_state(graph: &Graph, head: NodeId) -> Option<NodeId> {
+    let before = |&node: &NodeId| {
+        matches!(graph.op(node), Op::Load(access) if !access.ordered).then(|| graph.input(node, slot::CONTROL))
+    };
+    let last = std::iter::successors(Some(graph.input(head, slot::ENTRY)), before).take(MAX_LOADS).last()?;
+    graph.state_of(last).filter(|_| matches!(graph.op(last), Op::Guard { .. }))
 }
 
 /// A part of the state of the loop at `head`, as it is at the entry. Its depth is that of inlining and virtual objects.

@@ -22,6 +22,9 @@ const MAX_PRELOADS: usize = 8;
 /// How many of the loads that were moved before it a load is compared with.
 const MAX_SEARCH: usize = 32;
 
+/// The place of a load's pin.
+const PIN: usize = 1;
+
 struct Hoisting<'p, 'a> {
     b: &'p mut Builder<'a>,
     report: &'p mut Report,
@@ -45,7 +48,8 @@ pub fn hoist_invariants(b: &mut Builder<'_>, report: &mut Report) {
     let mut moved = FxHashMap::<BlockId, (Vec<NodeId>, u32)>::default();
     for header in cfg.blocks().rev().filter(|&block| cfg.is_loop_header(block)) {
         let entry = Entry::of(Loop { cfg: &cfg, header, homes: Some(&homes) });
-        let mut pass = Hoisting { b, report, entry, effects: &mut effects, moved: Vec::new(), rereads: SmallVec::new() };
+        let mut pass =
+            Hoisting { b, report, entry, effects: &mut effects, moved: Vec::new(), rereads: SmallVec::new() };
         let mut moves = 0;
         for block in Loop::new(&cfg, header).own_blocks() {
             let (from_inner, count) = moved.remove(&block).filter(|&(_, count)| count < MAX_MOVES).unwrap_or_default();
@@ -81,8 +85,13 @@ impl Hoisting<'_, '_> {
     fn load(&mut self, load: NodeId, block: BlockId) {
         let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
         let pays = the_loop.has_trips(graph, the_loop.share_of(block).recip());
-        let is_steady = self.written() != AliasSet::MAX && pays && the_loop.has_invariant_address(graph, load);
+        let is_invariant = |slot: usize| the_loop.is_invariant(graph, graph.input(load, slot));
+        let is_steady =
+            self.written() != AliasSet::MAX && pays && is_invariant(slot::BASE) && is_invariant(slot::INDEX);
         let Some(cell) = is_steady.then(|| Cell::of(graph, load)).flatten() else { return };
+        if !is_invariant(PIN) && !self.check_again(load, block) {
+            return;
+        }
         if self.written() >> self.effects.bit(cell.access.location) & 1 != 0 {
             self.rereads.extend((self.rereads.len() < MAX_PRELOADS).then_some(load));
         } else if self.b.graph.spend_fuel("hoisted load", load) {
@@ -94,6 +103,22 @@ impl Hoisting<'_, '_> {
             let copy = equal.unwrap_or_else(|| self.copy_before(load));
             self.b.graph.splice_out(load, copy);
         }
+    }
+
+    /// An element whose check other tests have settled is pinned where that stood. A new check before the loop frees it.
+    fn check_again(&mut self, load: NodeId, block: BlockId) -> bool {
+        let [array, index] = [slot::BASE, slot::INDEX].map(|slot| self.b.graph.input(load, slot));
+        let is_sure = index != NodeId::NONE && self.entry.the_loop.always_passes(block);
+        let trap = self.entry.bet(self.b, Reason::LoopInvariant, LEAST_TRIPS_FOR_RANGES).filter(|_| is_sure);
+        let Some(trap) = trap.filter(|_| self.b.graph.spend_fuel("hoisted guard", load)) else { return false };
+        let guard = self.entry.check(self.b, |b| {
+            let length = b.pure(Op::ArrayLength, &[array]);
+            let exists = b.compare(Cond::Below, index, length);
+            b.guard(exists, true, trap)
+        });
+        self.moved.push(guard);
+        self.b.graph.set_input(load, PIN, guard);
+        true
     }
 
     fn copy_before(&mut self, load: NodeId) -> NodeId {
@@ -108,7 +133,8 @@ impl Hoisting<'_, '_> {
 
     fn guard(&mut self, guard: NodeId, block: BlockId) {
         let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
-        let is_steady = |test: &Test| graph.integer(test.condition).is_none() && the_loop.is_invariant(graph, test.condition);
+        let is_steady =
+            |test: &Test| graph.integer(test.condition).is_none() && the_loop.is_invariant(graph, test.condition);
         let Some(test) = Test::passed_at(graph, guard).filter(is_steady) else { return };
         let trap = match the_loop.always_passes(block) {
             true => self.entry.bet(self.b, Reason::LoopInvariant, LEAST_TRIPS),

@@ -24,7 +24,7 @@ mod vector;
 pub use carrying::carry_elements;
 pub use empty::remove_empty_loops;
 pub use invariants::hoist_invariants;
-pub use peeling::{peel_loops, unroll_short_loops};
+pub use peeling::{peel_first_objects, peel_loops, unroll_short_loops};
 pub use polls::place_polls;
 pub use predicates::predicate_loops;
 pub use sinking::sink_stores;
@@ -191,10 +191,5 @@ impl<'a> Loop<'a> {
             }
         }
         false
-    }
-
-    /// Whether a load or store is at one place in all rounds, which can be reached before the loop.
-    fn has_invariant_address(&self, graph: &Graph, access: NodeId) -> bool {
-        graph.inputs(access)[1..=slot::INDEX].iter().all(|&input| self.is_invariant(graph, input))
     }
 }

@@ -112,12 +112,17 @@ impl Predication<'_, '_> {
         let is_by_counter = by_counter.is_some();
         let (violations, needs_round) = by_counter.or_else(|| Some((self.by_mask(guard)?, false)))?;
         let is_sure = is_by_counter && the_loop.always_passes(block);
-        let trap = self.entry.bet(self.b, if is_sure { Reason::LoopRange } else { Reason::LoopLikely }, LEAST_TRIPS_FOR_RANGES);
+        let trap = self.entry.bet(
+            self.b,
+            if is_sure { Reason::LoopRange } else { Reason::LoopLikely },
+            LEAST_TRIPS_FOR_RANGES,
+        );
         let may_bet = || trap.is_some() && (is_sure || is_likely(self.b.graph, the_loop, block));
         if !violations.is_empty() && !may_bet() || !self.b.graph.spend_fuel("range check", node) {
             return None;
         }
-        let reason = if is_by_counter { "the counter keeps the index in range" } else { "a mask keeps the index in range" };
+        let reason =
+            if is_by_counter { "the counter keeps the index in range" } else { "a mask keeps the index in range" };
         self.report.decide(Site::of(self.b.graph, node), "eliminated", reason);
         self.violations.extend(violations.into_iter().filter_map(|violation| Some((needs_round, violation, trap?))));
         eliminate(self.b, guard, self.restates);

@@ -67,7 +67,8 @@ impl Ranges<'_, '_> {
         {
             (index, shift) = (shifted, count);
         }
-        let line = self.line(index, any.kind(), MAX_DEPTH).filter(|line| line.reach <= MAX_REACH >> (any.width() / 64))?;
+        let line =
+            self.line(index, any.kind(), MAX_DEPTH).filter(|line| line.reach <= MAX_REACH >> (any.width() / 64))?;
 
         let b = &mut *self.b;
         let bound = b.converted(other, Kind::Long);
@@ -105,7 +106,8 @@ impl Ranges<'_, '_> {
         violations.retain(|violation| b.graph.integer(*violation) != Some(0));
         // Without a round, an index that rises from 0 ends below that.
         let is_from_zero = is_index && least != greatest && line.trend == 1 && b.graph.integer(line.ends[0]) == Some(0);
-        let needs_round = self.last == Last::Passing || self.last == Last::Bound && !(is_from_zero && line.reach == MAX_DISTANCE as u128);
+        let needs_round = self.last == Last::Passing
+            || self.last == Last::Bound && !(is_from_zero && line.reach == MAX_DISTANCE as u128);
         violations.iter().all(|&violation| b.graph.integer(violation).is_none()).then_some((violations, needs_round))
     }
 
@@ -135,7 +137,9 @@ impl Ranges<'_, '_> {
             }
             (op @ (Op::Mul | Op::Shl), &[x, y]) => {
                 let (inner, factor) = match op {
-                    Op::Shl => (x, graph.integer(y).filter(|count| (0..32).contains(count)).map(|n| self.b.long(1 << n))?),
+                    Op::Shl => {
+                        (x, graph.integer(y).filter(|count| (0..32).contains(count)).map(|n| self.b.long(1 << n))?)
+                    }
                     _ if self.the_loop.is_invariant(graph, y) => (x, y),
                     _ => (y, Some(x).filter(|&x| self.the_loop.is_invariant(graph, x))?),
                 };

@@ -37,7 +37,7 @@ fn sink(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Option<
         };
         matches!(graph.op(store), Op::Store(_))
             && the_loop.always_passes(cfg.block_of(store))
-            && the_loop.has_invariant_address(graph, store)
+            && [slot::BASE, slot::INDEX].iter().all(|&slot| the_loop.is_invariant(graph, graph.input(store, slot)))
             && Cell::of(graph, store).is_some_and(is_own)
     };
     let stores: SmallVec<[_; 4]> = nodes.iter().copied().filter(can_sink).collect();

@@ -33,11 +33,15 @@ pub fn split_ranges(b: &mut Builder<'_>, restates: bool, report: &mut Report) {
 }
 
 fn check(graph: &Graph, the_loop: Loop<'_>, counter: &Counter, node: NodeId) -> Option<Check> {
-    let guard = Test::passed_at(graph, node).filter(|test| test.is_guard() && test.truth && counter.guards(the_loop, node))?;
+    let guard =
+        Test::passed_at(graph, node).filter(|test| test.is_guard() && test.truth && counter.guards(the_loop, node))?;
     let (Op::Cmp(Cond::Below), &[index, length]) = (graph.op(guard.condition), graph.inputs(guard.condition)) else {
         return None;
     };
-    graph.ty(length).as_int().filter(|ty| ty.kind() == Kind::Int && ty.low() >= 0 && the_loop.is_invariant(graph, length))?;
+    graph
+        .ty(length)
+        .as_int()
+        .filter(|ty| ty.kind() == Kind::Int && ty.low() >= 0 && the_loop.is_invariant(graph, length))?;
     let mut offset = Affine::of(graph, the_loop, index)?;
     offset.terms.remove(offset.terms.iter().position(|&term| term == (counter.phi, 1))?);
     offset.terms.iter().all(|&(term, _)| !the_loop.is_own_phi(graph, term)).then_some(Check { guard, offset, length })
@@ -52,7 +56,8 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
     let nodes = counted.flat_map(|block| the_loop.cfg.fixed_nodes(block));
     let checks: SmallVec<[_; 4]> = nodes.filter_map(|&node| check(graph, the_loop, &counter, node)).collect();
     checks.first()?;
-    let body = Body::of(graph, the_loop, MAX_SIZE).filter(|_| b.graph.spend_fuel("range splitting", the_loop.head()))?;
+    let body =
+        Body::of(graph, the_loop, MAX_SIZE).filter(|_| b.graph.spend_fuel("range splitting", the_loop.head()))?;
 
     // As longs, and in terms of the tested sum: its first value with which a check passes, and the first after those.
     let (end, is_up) = (counter.end(b), counter.direction == 1);
@@ -66,8 +71,9 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
         let [start, end] = if is_up { [low, high] } else { [high, low] };
         (safe_start, safe_end) = (counter.pick(b, true, safe_start, start), counter.pick(b, false, safe_end, end));
     }
-    let [first_end, second_end] = [counter.pick(b, false, safe_start, far_end), counter.pick(b, true, safe_end, near_edge)]
-        .map(|end| b.converted(end, Kind::Int));
+    let [first_end, second_end] =
+        [counter.pick(b, false, safe_start, far_end), counter.pick(b, true, safe_end, near_edge)]
+            .map(|end| b.converted(end, Kind::Int));
 
     let needs_first = counter.passes(b, counter.start(b.graph), first_end);
     if b.graph.integer(needs_first) != Some(0) {
@@ -77,7 +83,11 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
     }
     let mut copies = body.put_in_front(b, &counter, exit, second_end, 1);
     for check in checks {
-        report.decide(Site::of(b.graph, check.guard.tester), "eliminated", "the rounds in range have a loop of their own");
+        report.decide(
+            Site::of(b.graph, check.guard.tester),
+            "eliminated",
+            "the rounds in range have a loop of their own",
+        );
         let guard = copy_of(b.graph, &mut copies[0], check.guard);
         eliminate(b, guard, restates);
     }

@@ -33,7 +33,9 @@ pub(super) fn bound_rounds(b: &mut Builder<'_>, the_loop: Loop<'_>, counter: &Co
     let (exit, state) = counter.clean_exit(b.graph, the_loop).zip(b.graph.state_of(the_loop.head()))?;
     b.graph.spend_fuel("strip mining", counter.phi).then(|| {
         let distance = match stress {
-            Some(mut random) => b.integer(counter.kind, (counter.offset.abs() + random.i64(1..300)) * counter.direction),
+            Some(mut random) => {
+                b.integer(counter.kind, (counter.offset.abs() + random.i64(1..300)) * counter.direction)
+            }
             None => strip_distance(b, counter),
         };
         mine(b, counter, exit, state, distance);
@@ -95,5 +97,7 @@ pub(super) fn lengthen(b: &mut Builder<'_>, the_loop: Loop<'_>, factor: i64) {
 fn hidden_distance(graph: &Graph, the_loop: Loop<'_>) -> Option<NodeId> {
     let cfg = the_loop.cfg;
     let poll = graph.input(cfg[cfg[cfg[the_loop.header].predecessors[0]].loop_header?].head, slot::BACK);
-    (graph.op(poll) == Op::OuterStripMinedLoop).then(|| graph.input(poll, 2)).filter(|&node| graph.op(node) == Op::Opaque1)
+    (graph.op(poll) == Op::OuterStripMinedLoop)
+        .then(|| graph.input(poll, 2))
+        .filter(|&node| graph.op(node) == Op::Opaque1)
 }

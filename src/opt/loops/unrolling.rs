@@ -27,11 +27,13 @@ fn unroll(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Optio
     };
     (trips >= 2 * LEAST_TRIPS).then_some(())?;
     let counter = Counter::find_safe(graph, the_loop)?;
-    let (exit, step) = (counter.clean_exit(graph, the_loop)?, counter.constant_step(graph).filter(|&step| step < 1 << 16)?);
+    let (exit, step) =
+        (counter.clean_exit(graph, the_loop)?, counter.constant_step(graph).filter(|&step| step < 1 << 16)?);
     let body = Body::of(graph, the_loop, MAX_SIZE / 2)?;
     let rounds = 1 << MAX_ROUNDS.min(MAX_SIZE / body.size).min(trips / LEAST_TRIPS).ilog2();
     // What stands for an allocation or a copy is far larger than it looks.
-    let is_plain = the_loop.nodes().iter().all(|&node| !graph.may_safepoint(node) && !matches!(graph.op(node), Op::ArrayCopy(_)));
+    let is_plain =
+        the_loop.nodes().iter().all(|&node| !graph.may_safepoint(node) && !matches!(graph.op(node), Op::ArrayCopy(_)));
     (is_plain && b.graph.spend_fuel("unrolling", head)).then_some(())?;
     report.decide(Site::of(b.graph, head), "unrolled", "it is small, and has many rounds");
 

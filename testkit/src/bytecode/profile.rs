@@ -190,6 +190,7 @@ impl Classes for Stated<'_> {
 impl Profiles for Stated<'_> {
     passed_on! {
         invocations(method: MethodId) -> u64;
+        code_bytes(method: MethodId) -> u32;
         has_failed(speculation: Speculation) -> bool;
     }
 

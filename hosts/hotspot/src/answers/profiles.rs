@@ -25,6 +25,10 @@ impl Profiles for Session {
         first.total().saturating_sub(repeats).max(1)
     }
 
+    fn code_bytes(&self, method: MethodId) -> u32 {
+        crate::code_sizes::of(self.method_of(method))
+    }
+
     fn site_profile(&self, method: MethodId, bci: u32) -> Option<SiteProfile> {
         let method = self.method_of(method);
         let profile = self.profile(method)?;

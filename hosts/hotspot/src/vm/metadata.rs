@@ -70,7 +70,7 @@ impl Vm {
             let length = read::<u16>(symbol, self.config.symbol_length);
             std::slice::from_raw_parts((symbol + self.config.symbol_bytes as u64) as *const u8, length.into())
         };
-        String::from_utf8_lossy(bytes).into_owned()
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), String::from)
     }
 }
 

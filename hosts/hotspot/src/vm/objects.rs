@@ -91,7 +91,9 @@ impl Handle {
     }
 
     pub fn instance(class: Class, words: &[u64]) -> Self {
-        Self::array(class, 8, &words.iter().flat_map(|word| word.to_ne_bytes()).collect::<SmallVec<[u8; 64]>>())
+        let mut bytes = SmallVec::<[u8; 64]>::new();
+        words.iter().for_each(|word| bytes.extend_from_slice(&word.to_ne_bytes()));
+        Self::array(class, 8, &bytes)
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {

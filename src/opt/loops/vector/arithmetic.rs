@@ -80,12 +80,15 @@ impl Writer {
         match (op, x.size) {
             (Op::Shr, _) => {
                 self.with_immediate(by_size(x.size, [INVALID, Vpsraw, Vpsrad, Vpsraq]), x, count).or_else(|_| {
-                    let (shifted, sign) = (self.shift(Op::Ushr, x, count)?, self.constant(x.size, sign_bit(x.size) >> count)?);
+                    let (shifted, sign) =
+                        (self.shift(Op::Ushr, x, count)?, self.constant(x.size, sign_bit(x.size) >> count)?);
                     let flipped = self.binary(Vpxor, shifted, sign)?;
                     self.integer_binary(Op::Sub, flipped, sign, true)
                 })
             }
-            (Op::Shl, 1) => self.with_immediate(Vpsllw, x, count).and_then(|x| self.with_constant(Vpand, x, 0xff << count)),
+            (Op::Shl, 1) => {
+                self.with_immediate(Vpsllw, x, count).and_then(|x| self.with_constant(Vpand, x, 0xff << count))
+            }
             (_, 1) => self.with_immediate(Vpsrlw, x, count).and_then(|x| self.with_constant(Vpand, x, 0xff >> count)),
             (Op::Shl, _) => self.with_immediate(by_size(x.size, [INVALID, Vpsllw, Vpslld, Vpsllq]), x, count),
             _ => self.with_immediate(by_size(x.size, [INVALID, Vpsrlw, Vpsrld, Vpsrlq]), x, count),
@@ -130,7 +133,8 @@ impl Writer {
 
     /// An op on one integer. The result has lanes of the same size.
     pub fn integer_unary(&mut self, op: Op, x: Vector) -> Translated {
-        let direct = |this: &mut Self, names: [Mnemonic; 4]| this.compute(by_size(x.size, names), x.size, &[this.arg(x)]);
+        let direct =
+            |this: &mut Self, names: [Mnemonic; 4]| this.compute(by_size(x.size, names), x.size, &[this.arg(x)]);
         match op {
             Op::Abs => direct(self, [Vpabsb, Vpabsw, Vpabsd, Vpabsq])
                 .or_else(|_| self.negate(x).and_then(|negated| self.integer_binary(Op::MaxL, x, negated, true))),
@@ -141,7 +145,8 @@ impl Writer {
                 self.binary(Vpandn, x, less).and_then(|below| self.integer_unary(Op::BitCount, below))
             }
             Op::ReverseBytes => {
-                let order = self.repeated(x.size, &std::array::from_fn::<_, 16, _>(|byte| byte as u8 ^ (x.size - 1) as u8))?;
+                let order =
+                    self.repeated(x.size, &std::array::from_fn::<_, 16, _>(|byte| byte as u8 ^ (x.size - 1) as u8))?;
                 self.binary(Vpshufb, x, order)
             }
             _ => Err(NO_INSTRUCTION),
@@ -160,7 +165,8 @@ impl Writer {
         if x.size == 8 {
             return self.with_constant(Vpsadbw, bytes, 0);
         }
-        self.with_constant(Vpmaddubsw, bytes, 0x0101_0101).and_then(|words| self.with_constant(Vpmaddwd, words, 0x0001_0001))
+        self.with_constant(Vpmaddubsw, bytes, 0x0101_0101)
+            .and_then(|words| self.with_constant(Vpmaddwd, words, 0x0001_0001))
     }
 
     /// An op on floating-point numbers that gives one of the same kind.
@@ -214,7 +220,8 @@ impl Writer {
 
     /// The processor gives the least integer for NaN and for overflow either way. Java wants 0, or the nearer limit.
     fn truncate(&mut self, x: Vector, size: u32) -> Translated {
-        let name = if size == 8 { by_precision(x, Vcvttps2qq, Vcvttpd2qq) } else { by_precision(x, Vcvttps2dq, Vcvttpd2dq) };
+        let name =
+            if size == 8 { by_precision(x, Vcvttps2qq, Vcvttpd2qq) } else { by_precision(x, Vcvttps2dq, Vcvttpd2dq) };
         let (zero, is_nan) = (self.constant(x.size, 0)?, self.is_nan(x)?);
         let number = self.select(is_nan, zero, x)?;
         if size < x.size {
@@ -222,8 +229,10 @@ impl Writer {
             return self.compute(name, size, &[self.arg(bounded)]);
         }
         let limit = sign_bit(size) as f64;
-        let limit = self.constant(x.size, if x.size == 8 { limit.to_bits() } else { (limit as f32).to_bits().into() })?;
-        let (plain, is_large) = (self.compute(name, size, &[self.arg(number)])?, self.compare_floats(Cond::Le, limit, x)?);
+        let limit =
+            self.constant(x.size, if x.size == 8 { limit.to_bits() } else { (limit as f32).to_bits().into() })?;
+        let (plain, is_large) =
+            (self.compute(name, size, &[self.arg(number)])?, self.compare_floats(Cond::Le, limit, x)?);
         let greatest = self.constant(size, !sign_bit(size))?;
         self.select(is_large, greatest, plain)
     }

@@ -97,7 +97,8 @@ impl Kernel {
         let spans = self.spans(count);
         let (mut busy_until, mut registers) = ([[0; 32]; 2], vec![None; count]);
         for (place, step) in self.steps.iter_mut().enumerate() {
-            let source = if let Step::Move(_, args) = step { args[1].number().and_then(|it| registers[it]) } else { None };
+            let source =
+                if let Step::Move(_, args) = step { args[1].number().and_then(|it| registers[it]) } else { None };
             for arg in step.args() {
                 let (number, choices, busy_until) = match arg {
                     Arg::Vector(number, _) => (number, &vectors[..], &mut busy_until[0]),
@@ -121,14 +122,21 @@ impl Kernel {
 
     /// The first and the last step of each. One that comes from before a loop is needed all through it.
     fn spans(&mut self, count: usize) -> Vec<Range<usize>> {
-        let (mut spans, mut top) = (vec![usize::MAX..0; count], None);
+        let (mut spans, mut top) = (vec![Range { start: usize::MAX, end: 0 }; count], None);
         for (place, step) in self.steps.iter_mut().enumerate() {
             match *step {
                 Step::LoopTop(label) => top = Some((label, place)),
                 Step::Jump(_, target) if let Some((_, top)) = top.filter(|&(label, _)| label == target) => {
-                    spans.iter_mut().filter(|span| span.start < top && span.end > top).for_each(|span| span.end = place);
+                    spans
+                        .iter_mut()
+                        .filter(|span| span.start < top && span.end > top)
+                        .for_each(|span| span.end = place);
                 }
-                _ => step.args().iter().filter_map(Arg::number).for_each(|it| spans[it] = spans[it].start.min(place)..place),
+                _ => step
+                    .args()
+                    .iter()
+                    .filter_map(Arg::number)
+                    .for_each(|it| spans[it] = spans[it].start.min(place)..place),
             }
         }
         spans
@@ -178,22 +186,20 @@ impl Sequence for Kernel {
             Arg::Immediate(value) => value.into(),
         };
         let operands = |args: &[Arg]| args.iter().map(operand).collect::<SmallVec<[Operand; 4]>>();
-        let emit = |asm: &mut Assembler, step: &Step| {
-            match step {
-                Step::Move(_, args) if args[0] == args[1] => {}
-                Step::Op(code, args) | Step::Move(code, args) => asm.masked_op(*code, &operands(args), Register::None),
-                Step::Masked(code, args) => {
-                    let [ref rest @ .., Operand::Register(mask)] = operands(args)[..] else { unreachable!("no mask") };
-                    asm.masked_op(*code, rest, mask);
-                }
-                &Step::Label(label) => asm.bind(labels[label]),
-                &Step::LoopTop(label) => {
-                    asm.align(LOOP_ALIGNMENT, 0);
-                    asm.bind(labels[label]);
-                }
-                &Step::Jump(Some(condition), label) => asm.jump_if(condition, labels[label]),
-                &Step::Jump(None, label) => asm.jump(labels[label]),
+        let emit = |asm: &mut Assembler, step: &Step| match step {
+            Step::Move(_, args) if args[0] == args[1] => {}
+            Step::Op(code, args) | Step::Move(code, args) => asm.masked_op(*code, &operands(args), Register::None),
+            Step::Masked(code, args) => {
+                let [ref rest @ .., Operand::Register(mask)] = operands(args)[..] else { unreachable!("no mask") };
+                asm.masked_op(*code, rest, mask);
             }
+            &Step::Label(label) => asm.bind(labels[label]),
+            &Step::LoopTop(label) => {
+                asm.align(LOOP_ALIGNMENT, 0);
+                asm.bind(labels[label]);
+            }
+            &Step::Jump(Some(condition), label) => asm.jump_if(condition, labels[label]),
+            &Step::Jump(None, label) => asm.jump(labels[label]),
         };
         self.steps.iter().for_each(|step| emit(asm, step));
         asm.out_of_line(|asm| self.cold.iter().for_each(|step| emit(asm, step)));

@@ -17,12 +17,18 @@ impl Rounds<'_> {
     /// The memory at so many bytes from the element that a stream has in the first of the rounds.
     pub fn element(&mut self, place: usize, bytes: i32) -> Arg {
         let (graph, streams) = (self.graph, &self.shape.streams);
-        let distance = |other: &Stream| streams[place].offset_from(other, graph).filter(|it| it.unsigned_abs() < MAX_DISPLACEMENT);
-        let (first, distance) = (0..).zip(streams).find_map(|(at, other)| Some((at, distance(other)?))).unwrap_or((place, 0));
+        let distance =
+            |other: &Stream| streams[place].offset_from(other, graph).filter(|it| it.unsigned_abs() < MAX_DISPLACEMENT);
+        let (first, distance) =
+            (0..).zip(streams).find_map(|(at, other)| Some((at, distance(other)?))).unwrap_or((place, 0));
         let (size, base) = (streams[place].size() as i32, General::Input(self.input(Input::Address(first))));
         let step = streams[place].stride * size;
         let shift = step.trailing_zeros().min(3) as u8;
-        Arg::Memory(base, (step != 0).then(|| (self.multiple_of_round(step >> shift), shift)), distance * size + self.ahead * step + bytes)
+        Arg::Memory(
+            base,
+            (step != 0).then(|| (self.multiple_of_round(step >> shift), shift)),
+            streams[place].first_element + distance * size + self.ahead * step + bytes,
+        )
     }
 
     /// For each lane, how many elements it is from that of the first round.
@@ -39,7 +45,8 @@ impl Rounds<'_> {
         if let Some(&known) = self.vectors.get(&(node, size)) {
             return Ok(known);
         }
-        let is_early = |(_, store): (usize, &Stream)| store.kind == stream.kind && (self.turn..place).contains(&store.turn);
+        let is_early =
+            |(_, store): (usize, &Stream)| store.kind == stream.kind && (self.turn..place).contains(&store.turn);
         if self.shape.stores().any(is_early) {
             return Err("whether it goes on depends on what it has stored");
         }
@@ -96,7 +103,8 @@ impl Rounds<'_> {
             ((element % count) as usize, lane.expect("a lane for each element") as u32 * size + byte % size)
         };
         for part in 0..values.len() as u32 {
-            let value = self.writer.shuffle(&values, bytes, &(part * bytes..(part + 1) * bytes).map(source).collect(), size)?;
+            let value =
+                self.writer.shuffle(&values, bytes, &(part * bytes..(part + 1) * bytes).map(source).collect(), size)?;
             let memory = self.element(place, lowest * size as i32 + (part * bytes) as i32);
             match mask {
                 Some(_) if offsets[0] != lowest => return Err("only some rounds make a store that runs backwards"),

@@ -42,9 +42,7 @@ pub fn vectorize_loops(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mu
 
 fn vectorize(b: &mut Builder<'_>, the_loop: Loop<'_>, lowering: &dyn Lowering) -> Translated<&'static str> {
     (!b.graph.has_floating_loads()).then_some(()).ok_or("its loads float already")?;
-    let shape = Shape::of(b.graph, the_loop)?;
-    let first_elements = shape.streams.iter().map(|stream| lowering.first_element_offset(stream.kind).ok());
-    let first_elements: Vec<_> = first_elements.collect::<Option<_>>().ok_or("the host gives no addresses")?;
+    let shape = Shape::of(b.graph, the_loop, lowering)?;
     let Vectorized { plan, kernels, rounds, obstacles } = planning::plan(b, &shape, lowering.machine().isa)?;
     b.graph.spend_fuel("vector loop", shape.counter.phi).then_some(()).ok_or("the fuel has run out")?;
 
@@ -58,7 +56,7 @@ fn vectorize(b: &mut Builder<'_>, the_loop: Loop<'_>, lowering: &dyn Lowering) -
         let mut done = b.with_constant(Op::And, rounds, -i64::from(plan.least_lanes));
         let mut results = SmallVec::<[_; 4]>::new();
         for kernel in kernels {
-            let rest = run(b, &shape, kernel, rounds, &first_elements, &mut results);
+            let rest = run(b, &shape, kernel, rounds, &mut results);
             done = if shape.exits.is_empty() { done } else { rest };
         }
         for induction in &shape.inductions {
@@ -87,7 +85,6 @@ fn run(
     shape: &Shape<'_>,
     Planned { mut kernel, inputs, reductions }: Planned,
     rounds: NodeId,
-    first_elements: &[i32],
     results: &mut SmallVec<[(NodeId, NodeId); 4]>,
 ) -> NodeId {
     let mut operands = vec![rounds];
@@ -99,8 +96,7 @@ fn run(
             let (array, index) = (b.append(Op::AddressOf, &[stream.array]), stream.index.at_entry(b, shape.the_loop));
             let index = b.zero_extend(index);
             let bytes = b.with_constant(Op::Shl, index, stream.size().ilog2().into());
-            let sum = b.pure(Op::Add, &[array, bytes]);
-            b.with_constant(Op::Add, sum, first_elements[place].into())
+            b.pure(Op::Add, &[array, bytes])
         }
     }));
     let mut written = shape.stores().map(|(_, store)| Location::Element(store.kind));

@@ -43,17 +43,21 @@ pub(super) fn plan(b: &mut Builder<'_>, shape: &Shape<'_>, isa: Isa) -> Translat
     let groups = group_reductions(b.graph, shape)?;
     let mut stress = b.graph.stress(("vectors", shape.counter.phi));
     let most_rounds = shape.counter.most_rounds(b.graph) as f64;
-    let trips = stress.as_mut().map_or(shape.the_loop.trips() - 0.5, |random| (4 << random.u32(..12)).into()).min(most_rounds);
+    let trips =
+        stress.as_mut().map_or(shape.the_loop.trips() - 0.5, |random| (4 << random.u32(..12)).into()).min(most_rounds);
     (trips >= 4.0).then_some(()).ok_or("it has too few rounds")?;
 
     let mut plan = Plan { isa, lanes: 1, least_lanes: 1, copies: 1, aligns: false, keeps_constants: true };
     let probe = |graph: &Graph, plan: Plan| {
         groups.iter().try_fold((1, 0), |(widest, steps), group| {
-            Rounds::probe(graph, shape, group, plan).map(|(rounds, more)| (rounds.writer.widest.max(widest), steps + more))
+            Rounds::probe(graph, shape, group, plan)
+                .map(|(rounds, more)| (rounds.writer.widest.max(widest), steps + more))
         })
     };
-    let masked = shape.stores().filter(|(_, store)| !shape.the_loop.always_passes(shape.the_loop.cfg.block_of(store.node)));
-    let masked: SmallVec<[_; 2]> = masked.map(|(_, store)| Writer::new(isa, 1, true).least_masked_lanes(store.size())).collect();
+    let masked =
+        shape.stores().filter(|(_, store)| !shape.the_loop.always_passes(shape.the_loop.cfg.block_of(store.node)));
+    let masked: SmallVec<[_; 2]> =
+        masked.map(|(_, store)| Writer::new(isa, 1, true).least_masked_lanes(store.size())).collect();
     plan.least_lanes = masked.iter().copied().max().unwrap_or(1);
     let (widest, _) = probe(b.graph, Plan { lanes: plan.least_lanes, ..plan })?;
 
@@ -65,7 +69,11 @@ pub(super) fn plan(b: &mut Builder<'_>, shape: &Shape<'_>, isa: Isa) -> Translat
         outcome = probe(b.graph, plan).and_then(|(_, steps)| {
             let (rounds, obstacles) = rounds_and_obstacles(b, shape, lanes);
             let is_hopeless = obstacles.iter().any(|&obstacle| b.graph.integer(obstacle).is_some());
-            if is_hopeless { Err("a round needs an element from one just before") } else { Ok((steps, rounds, obstacles)) }
+            if is_hopeless {
+                Err("a round needs an element from one just before")
+            } else {
+                Ok((steps, rounds, obstacles))
+            }
         });
         if outcome.is_ok() {
             break;
@@ -120,9 +128,12 @@ fn group_reductions(graph: &Graph, shape: &Shape<'_>) -> Translated<Vec<SmallVec
 fn scalar_cost(graph: &Graph, shape: &Shape<'_>) -> f64 {
     let the_loop = shape.the_loop;
     let mispredictions = the_loop.own_blocks().map(|block| match graph.op(the_loop.cfg[block].tail) {
-        Op::If(chance) if the_loop.cfg[block].tail != shape.counter.test.tester => the_loop.share_of(block) * f64::from(chance.get().min(chance.inverse().get())),
+        Op::If(chance) if the_loop.cfg[block].tail != shape.counter.test.tester => {
+            the_loop.share_of(block) * f64::from(chance.get().min(chance.inverse().get()))
+        }
         _ => 0.0,
     });
     // A branch that goes both ways may still follow a pattern.
-    scalar_size(graph, the_loop, MAX_SCALAR_SIZE).unwrap_or(MAX_SCALAR_SIZE) as f64 + MISPREDICTION * mispredictions.sum::<f64>() / 4.0
+    scalar_size(graph, the_loop, MAX_SCALAR_SIZE).unwrap_or(MAX_SCALAR_SIZE) as f64
+        + MISPREDICTION * mispredictions.sum::<f64>() / 4.0
 }

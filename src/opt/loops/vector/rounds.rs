@@ -7,6 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::super::Test;
 use super::Translated;
 use super::kernel::{Arg, General, Kernel, Step};
 use super::masks::Mask;
@@ -14,7 +15,6 @@ use super::reductions::Reduction;
 use super::shape::Shape;
 use super::values::size_of;
 use super::writer::{SCRATCH, Vector, Writer};
-use super::super::Test;
 use crate::asm::iced_x86::Mnemonic::{Vmovd, Vmovq};
 use crate::asm::{Code, Condition};
 use crate::host::Isa;
@@ -36,7 +36,7 @@ pub(super) enum Input {
     Value(NodeId),
     /// A phi in the first round.
     Start(NodeId),
-    /// The address of the stream with this place in the first round.
+    /// The address of the stream with this place in the first round, less the array's header.
     Address(usize),
 }
 
@@ -80,10 +80,29 @@ fn wide(register: General) -> Arg {
 
 impl<'a> Rounds<'a> {
     /// Writes one vector of rounds, which shows what the kernel needs, and takes that back. Gives the number of steps.
-    pub fn probe(graph: &'a Graph, shape: &'a Shape<'a>, reductions: &[Reduction], plan: Plan) -> Translated<(Self, usize)> {
+    pub fn probe(
+        graph: &'a Graph,
+        shape: &'a Shape<'a>,
+        reductions: &[Reduction],
+        plan: Plan,
+    ) -> Translated<(Self, usize)> {
         let (inputs, invariants, counters, totals, vectors, masks) = Default::default();
         let (writer, factors) = (Writer::new(plan.isa, plan.lanes, plan.keeps_constants), SmallVec::from_slice(&[1]));
-        let mut this = Self { graph, shape, writer, inputs, invariants, counters, factors, totals, vectors, masks, turn: 0, depth: 0, ahead: 0 };
+        let mut this = Self {
+            graph,
+            shape,
+            writer,
+            inputs,
+            invariants,
+            counters,
+            factors,
+            totals,
+            vectors,
+            masks,
+            turn: 0,
+            depth: 0,
+            ahead: 0,
+        };
         this.totals = reductions.iter().map(|&own| (own, this.writer.fresh(size_of(graph.kind(own.phi))))).collect();
         let nowhere = this.writer.label();
         this.write_vector(nowhere, nowhere)?;
@@ -130,10 +149,12 @@ impl<'a> Rounds<'a> {
 
     /// The register that has `factor` times the rounds done.
     pub fn multiple_of_round(&mut self, factor: i32) -> General {
-        General::Temporary(1 + self.factors.iter().position(|&known| known == factor).unwrap_or_else(|| {
-            self.factors.push(factor);
-            self.factors.len() - 1
-        }))
+        General::Temporary(
+            1 + self.factors.iter().position(|&known| known == factor).unwrap_or_else(|| {
+                self.factors.push(factor);
+                self.factors.len() - 1
+            }),
+        )
     }
 
     fn new_totals(&mut self) -> Translated<SmallVec<[(Reduction, Vector); 2]>> {
@@ -171,7 +192,9 @@ impl<'a> Rounds<'a> {
         self.test_exits(next, end)?;
         (0..self.shape.streams.len()).try_for_each(|turn| self.store(turn))?;
         let results = self.totals.clone().into_iter().map(|(own, _)| self.whole(self.graph.input(own.phi, slot::BACK)));
-        for (result, (_, total)) in results.collect::<Translated<SmallVec<[_; 2]>>>()?.into_iter().zip(self.totals.clone()) {
+        for (result, (_, total)) in
+            results.collect::<Translated<SmallVec<[_; 2]>>>()?.into_iter().zip(self.totals.clone())
+        {
             self.writer.copy(self.writer.arg(total), self.writer.arg(result))?;
         }
         Ok(())
@@ -206,7 +229,12 @@ impl<'a> Rounds<'a> {
     }
 
     /// Writes so many vectors, each with its own totals if there are `others`, and moves on.
-    fn write_vectors(&mut self, count: u32, others: &mut [SmallVec<[(Reduction, Vector); 2]>], labels: [usize; 2]) -> Translated<()> {
+    fn write_vectors(
+        &mut self,
+        count: u32,
+        others: &mut [SmallVec<[(Reduction, Vector); 2]>],
+        labels: [usize; 2],
+    ) -> Translated<()> {
         let lanes = self.writer.lanes;
         for copy in 0..count {
             let mut own = (copy as usize).checked_sub(1).and_then(|place| others.get_mut(place));
@@ -288,7 +316,8 @@ impl<'a> Rounds<'a> {
         }
         for &(_, total) in self.totals.iter().rev() {
             let to = if is_first { General::Result } else { LEFT };
-            writer.op(if total.size == 8 { Vmovq } else { Vmovd }, &[Arg::General(to, total.size), writer.arg(total)])?;
+            writer
+                .op(if total.size == 8 { Vmovq } else { Vmovd }, &[Arg::General(to, total.size), writer.arg(total)])?;
             if !std::mem::take(&mut is_first) {
                 writer.scalar(Code::Shl_rm64_imm8, [result, Arg::Immediate(32)]);
                 writer.scalar(Code::Or_r64_rm64, [result, wide(LEFT)]);

@@ -25,16 +25,21 @@ pub(super) fn rounds_and_obstacles(b: &mut Builder<'_>, shape: &Shape<'_>, lanes
         }
     }
     for (later, second) in shape.streams.iter().enumerate() {
-        for first in shape.streams[..later].iter().filter(|first| first.kind == second.kind && (first.is_store || second.is_store)) {
+        for first in shape.streams[..later]
+            .iter()
+            .filter(|first| first.kind == second.kind && (first.is_store || second.is_store))
+        {
             let collides = collision(b, shape, [first, second], further, lanes);
             let is_same = b.compare(Cond::Eq, first.array, second.array);
             obstacles.push(b.pure(Op::And, &[is_same, collides]));
         }
     }
     let mut seen = SmallVec::<[NodeId; 8]>::new();
-    obstacles.retain(|&obstacle| b.graph.integer(obstacle) != Some(0) && !seen.contains(&obstacle) && {
-        seen.push(obstacle);
-        true
+    obstacles.retain(|&obstacle| {
+        b.graph.integer(obstacle) != Some(0) && !seen.contains(&obstacle) && {
+            seen.push(obstacle);
+            true
+        }
     });
     (b.with_constant(Op::Add, further, 1), obstacles)
 }
@@ -45,8 +50,10 @@ fn collision(b: &mut Builder<'_>, shape: &Shape<'_>, streams: [&Stream; 2], furt
     if first.turn == second.turn {
         return b.int(0);
     } else if first.stride != second.stride || first.stride == 0 {
-        let [[first_low, first_high], [second_low, second_high]] = streams.map(|stream| extent(b, shape, stream, further));
-        let [is_below, is_above] = [[first_high, second_low], [second_high, first_low]].map(|ends| b.pure(Op::Cmp(Cond::Lt), &ends));
+        let [[first_low, first_high], [second_low, second_high]] =
+            streams.map(|stream| extent(b, shape, stream, further));
+        let [is_below, is_above] =
+            [[first_high, second_low], [second_high, first_low]].map(|ends| b.pure(Op::Cmp(Cond::Lt), &ends));
         let is_apart = b.pure(Op::Or, &[is_below, is_above]);
         return b.with_constant(Op::Xor, is_apart, 1);
     }
@@ -59,7 +66,8 @@ fn collision(b: &mut Builder<'_>, shape: &Shape<'_>, streams: [&Stream; 2], furt
     if let Some(distance) = follower.distance_from(leader).map(i64::from) {
         return b.int((distance % stride == 0 && (least..=most).contains(&(distance * stride.signum()))).into());
     }
-    let [ahead, behind] = if stride > 0 { [follower, leader] } else { [leader, follower] }.map(|it| it.index.at_entry(b, shape.the_loop));
+    let [ahead, behind] =
+        if stride > 0 { [follower, leader] } else { [leader, follower] }.map(|it| it.index.at_entry(b, shape.the_loop));
     let distance = b.pure(Op::Sub, &[ahead, behind]);
     let from_least = b.with_constant(Op::Sub, distance, least);
     b.with_constant(Op::Cmp(Cond::Below), from_least, most - least + 1)

@@ -11,6 +11,7 @@ use super::reductions::Reduction;
 use crate::analysis::BlockId;
 use crate::host::JavaKind;
 use crate::ir::{Access, Flags, Graph, NodeId, Op, slot};
+use crate::lowering::Lowering;
 
 /// The most nodes and accesses of one round, and the most elements that an access moves by.
 const MAX_NODES: usize = 200;
@@ -26,6 +27,8 @@ pub(super) struct Stream {
     /// With its casts.
     pub array: NodeId,
     pub kind: JavaKind,
+    /// The offset of an array's first element.
+    pub first_element: i32,
     pub index: Affine,
     /// What a round adds to the index.
     pub stride: i32,
@@ -67,18 +70,22 @@ impl Stream {
 }
 
 impl<'a> Shape<'a> {
-    pub fn of(graph: &Graph, the_loop: Loop<'a>) -> Translated<Self> {
+    pub fn of(graph: &Graph, the_loop: Loop<'a>, lowering: &dyn Lowering) -> Translated<Self> {
         let counter = Counter::find_safe(graph, the_loop).ok_or("it is not counted")?;
         counter.constant_step(graph).ok_or("its stride is not a constant")?;
         if the_loop.nodes().len() > MAX_NODES {
             return Err("it is too large");
         }
         let (exits, streams, inductions, reductions, partial_results) = Default::default();
-        let mut shape = Self { the_loop, counter, exits, streams, inductions, reductions, partial_results, narrowest: 4 };
+        let mut shape =
+            Self { the_loop, counter, exits, streams, inductions, reductions, partial_results, narrowest: 4 };
         for block in the_loop.own_blocks() {
             the_loop.cfg.fixed_nodes(block).iter().try_for_each(|&node| shape.add(graph, node, block))?;
         }
-        shape.streams.iter_mut().for_each(|stream| stream.is_conditional |= !shape.exits.is_empty());
+        for stream in &mut shape.streams {
+            stream.is_conditional |= !shape.exits.is_empty();
+            stream.first_element = lowering.first_element_offset(stream.kind).or(Err("the host gives no addresses"))?;
+        }
         shape.narrowest = shape.streams.iter().map(Stream::size).min().unwrap_or(4);
         shape.group_stores(graph)?;
 
@@ -131,13 +138,24 @@ impl<'a> Shape<'a> {
         let (index, stride) = moving().ok_or("an index does not move by a small constant")?;
         let (is_store, is_conditional) = (matches!(graph.op(node), Op::Store(_)), !the_loop.always_passes(block));
         let (kind, turn) = (access.kind, self.streams.len());
-        self.streams.push(Stream { node, is_store, array, kind, index, stride, is_conditional, turn });
+        self.streams.push(Stream {
+            node,
+            is_store,
+            array,
+            kind,
+            first_element: 0,
+            index,
+            stride,
+            is_conditional,
+            turn,
+        });
         Ok(())
     }
 
     /// A store that skips elements needs others for those between.
     fn group_stores(&mut self, graph: &Graph) -> Translated<()> {
-        let mut skipping: Vec<_> = self.stores().filter(|(_, store)| store.stride.abs() != 1).map(|(at, _)| at).collect();
+        let mut skipping: Vec<_> =
+            self.stores().filter(|(_, store)| store.stride.abs() != 1).map(|(at, _)| at).collect();
         while let Some(&last) = skipping.last() {
             let count = self.streams[last].stride.abs();
             let member = |&place: &usize| Some((self.streams[place].offset_from(&self.streams[last], graph)?, place));

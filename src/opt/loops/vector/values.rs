@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
+use super::super::Test;
 use super::Translated;
 use super::kernel::{Arg, General};
 use super::masks::Mask;
 use super::rounds::{Input, Rounds};
 use super::shape::CARRIED;
 use super::writer::NO_INSTRUCTION;
-use super::super::Test;
 use crate::analysis::BlockId;
 use crate::asm::iced_x86::Mnemonic::{Vpmuldq, Vpmuludq};
 use crate::host::{Constant, Kind};
@@ -66,7 +66,8 @@ impl Rounds<'_> {
                 self.writer.select(mask, x, y)
             }
             (Op::Cmp(_), _) => {
-                let (mask, one, zero) = (self.mask(node)?, self.writer.constant(size, 1)?, self.writer.constant(size, 0)?);
+                let (mask, one, zero) =
+                    (self.mask(node)?, self.writer.constant(size, 1)?, self.writer.constant(size, 0)?);
                 self.writer.select(mask, one, zero)
             }
             (Op::Reinterpret, &[x]) => self.whole(x),
@@ -160,11 +161,18 @@ impl Rounds<'_> {
             {
                 return self.widened(x, bytes, size, false);
             }
-            Op::Mul if size == 8 && let Some(low) = [-1 << 31, 0].into_iter().find(|&low| is_within(x, low) && is_within(y, low)) => {
+            Op::Mul
+                if size == 8
+                    && let Some(low) =
+                        [-1 << 31, 0].into_iter().find(|&low| is_within(x, low) && is_within(y, low)) =>
+            {
                 let (x, y) = (self.whole(x)?, self.whole(y)?);
                 return self.writer.binary(if low < 0 { Vpmuldq } else { Vpmuludq }, x, y);
             }
-            Op::Mul if size == 8 && let Some(factor) = graph.integer(y) => {
+            Op::Mul
+                if size == 8
+                    && let Some(factor) = graph.integer(y) =>
+            {
                 return self.whole(x).and_then(|x| self.writer.multiply_long(x, factor as u64));
             }
             Op::Min | Op::Max | Op::MinL | Op::MaxL => self.fit(&[x, y], size),
@@ -200,7 +208,9 @@ impl Rounds<'_> {
             self.counters.push((first, stride));
         }
         let (last, is_descending) = (self.writer.lanes - 1, self.shape.is_descending());
-        let steps = self.writer.numbered(size, |lane| stride.wrapping_mul((if is_descending { last - lane } else { lane }).into()))?;
+        let steps = self
+            .writer
+            .numbered(size, |lane| stride.wrapping_mul((if is_descending { last - lane } else { lane }).into()))?;
         self.writer.integer_binary(Op::Add, first, steps, true)
     }
 
@@ -228,7 +238,9 @@ impl Rounds<'_> {
                 let (x, y) = (self.vector(x, size)?, self.vector(y, size)?);
                 self.writer.compare_integers(if cond == Cond::Lt && !is_signed { Cond::Below } else { cond }, x, y)?
             }
-            (Op::Cmp(_), _) if !self.shape.the_loop.is_invariant(graph, condition) => return Err("it works on references"),
+            (Op::Cmp(_), _) if !self.shape.the_loop.is_invariant(graph, condition) => {
+                return Err("it works on references");
+            }
             _ => {
                 let (size, _) = self.fit(&[condition], 1);
                 let (value, zero) = (self.vector(condition, size)?, self.writer.constant(size, 0)?);

@@ -49,7 +49,17 @@ pub(super) fn by_size(size: u32, names: [Mnemonic; 4]) -> Mnemonic {
 impl Writer {
     pub fn new(isa: Isa, lanes: u32, keeps_constants: bool) -> Self {
         let (kernel, constants) = Default::default();
-        Self { isa, lanes, most_lanes: lanes, keeps_constants, widest: 1, kernel, setup: Vec::new(), constants, count: 0 }
+        Self {
+            isa,
+            lanes,
+            most_lanes: lanes,
+            keeps_constants,
+            widest: 1,
+            kernel,
+            setup: Vec::new(),
+            constants,
+            count: 0,
+        }
     }
 
     /// `None` if it needs too many registers, with `spare` left for inputs.
@@ -60,7 +70,8 @@ impl Writer {
 
     /// Writes steps that run once, at the start, with all lanes.
     pub fn in_setup<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let (body, lanes) = (std::mem::take(&mut self.kernel.steps), std::mem::replace(&mut self.lanes, self.most_lanes));
+        let (body, lanes) =
+            (std::mem::take(&mut self.kernel.steps), std::mem::replace(&mut self.lanes, self.most_lanes));
         let result = write(self);
         self.setup.append(&mut self.kernel.steps);
         (self.kernel.steps, self.lanes) = (body, lanes);
@@ -204,7 +215,11 @@ impl Writer {
     /// The first lane in all.
     pub fn spread(&mut self, first: Arg, size: u32) -> Translated {
         if self.isa > Isa::Sse42 {
-            return self.compute(by_size(size, [Vpbroadcastb, Vpbroadcastw, Vpbroadcastd, Vpbroadcastq]), size, &[first]);
+            return self.compute(
+                by_size(size, [Vpbroadcastb, Vpbroadcastw, Vpbroadcastd, Vpbroadcastq]),
+                size,
+                &[first],
+            );
         }
         let order = self.table((0..16).map(|byte| byte % size as u8).collect(), false)?;
         self.compute(Vpshufb, size, &[first, order])
@@ -250,7 +265,9 @@ impl Writer {
 
     /// Cuts each lane to `size`, or widens it.
     pub fn resize(&mut self, x: Vector, size: u32, is_signed: bool) -> Translated {
-        let pair = |[low, high]: [u32; 2], names: [Mnemonic; 6]| names[[0, 3, 5][low.ilog2() as usize] + (high / low).ilog2() as usize - 1];
+        let pair = |[low, high]: [u32; 2], names: [Mnemonic; 6]| {
+            names[[0, 3, 5][low.ilog2() as usize] + (high / low).ilog2() as usize - 1]
+        };
         if x.size == size {
             return Ok(x);
         } else if x.size < size {
@@ -264,7 +281,8 @@ impl Writer {
             return self.compute(name, size, &[self.arg(x)]);
         }
         // Each half gathers the low parts of its lanes, and then the halves are put side by side.
-        let pattern: SmallVec<[u8; 16]> = (0..16).map(|byte| ((byte / size * x.size + byte % size) % 16) as u8).collect();
+        let pattern: SmallVec<[u8; 16]> =
+            (0..16).map(|byte| ((byte / size * x.size + byte % size) % 16) as u8).collect();
         let order = self.repeated(x.size, &pattern)?;
         let gathered = self.binary(Vpshufb, x, order)?;
         if self.room(x.size) == 16 {
@@ -295,7 +313,8 @@ impl Writer {
         let (bytes, is_main, has_permutes) = (bytes.max(16), self.lanes == self.most_lanes, self.isa == Isa::Avx512);
         (has_permutes || bytes == 16).then_some(()).ok_or(NO_INSTRUCTION)?;
         let mut result = None;
-        for (place, source) in sources.iter().enumerate().filter(|(place, _)| picks.iter().any(|pick| pick.0 == *place)) {
+        for (place, source) in sources.iter().enumerate().filter(|(place, _)| picks.iter().any(|pick| pick.0 == *place))
+        {
             let index = |byte: u32| match (picks.get(byte as usize), has_permutes) {
                 // The next bit chooses the second of two tables.
                 (Some(&(from, index)), _) if from == place => index + if has_permutes { bytes } else { 0 },
