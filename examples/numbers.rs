@@ -52,7 +52,7 @@ impl Profiles for Numbers {}
 
 impl Callbacks for Numbers {
     fn call(&self, method: MethodId, arguments: &[u64]) -> Outcome {
-        let entry = self.runtime.entry(method).expect("every method is declared");
+        let entry = self.runtime.entry_for(self, method);
         if !entry.is_compiled() {
             let code = self.compiler.borrow_mut().compile(self, &self.runtime, self.runtime.request(method, None));
             // SAFETY: the bytecode is valid, and the runtime was its lowering.
@@ -76,12 +76,7 @@ impl Callbacks for Numbers {
 }
 
 fn start() -> Result<Numbers, Box<dyn Error>> {
-    let host = Numbers { runtime: Runtime::new(Settings::default())?, compiler: RefCell::default() };
-    for id in (0..METHODS.len() as u32).map(MethodId) {
-        let method = host.method(id);
-        host.runtime.declare(id, method.argument_kinds(), method.signature.result);
-    }
-    Ok(host)
+    Ok(Numbers { runtime: Runtime::new(Settings::default())?, compiler: RefCell::default() })
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

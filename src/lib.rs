@@ -13,6 +13,7 @@ pub mod asm;
 pub mod bytecode;
 mod codegen;
 pub mod host;
+#[cfg(feature = "inspect")]
 pub mod inspect;
 pub mod ir;
 pub mod lowering;
@@ -21,6 +22,7 @@ pub mod parse;
 pub mod pipeline;
 pub mod report;
 pub mod runtime;
+#[cfg(feature = "testing")]
 pub mod testing;
 pub mod text;
 

@@ -10,7 +10,7 @@ fail() {
 }
 
 command -v "$seaway" >/dev/null || fail "$seaway is missing: run 'cargo build --release', or set SEAWAY"
-jdk=$("$seaway" env | sed -n 's/^jdk  *\(.*\) (25[^ ]*)$/\1/p')
+jdk=$("$seaway" env | sed -n 's/^# jdk  *\(.*\) (25[^ ]*)$/\1/p')
 [[ $jdk ]] || fail "no JDK 25 found: set JAVA_HOME to one"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

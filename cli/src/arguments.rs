@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::mem::take;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -12,12 +12,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use seaway::host::Isa;
-use seaway::pipeline::{self, Pipeline};
+use seaway::pipeline::{self, Pipeline, PipelineError};
 use seaway::runtime::RuntimeError;
 use seaway::runtime::tools::Perf;
 use seaway_classfile::jdk::{Jdk, JdkError};
 
 use crate::dump::{Dumper, Form};
+use crate::log::Log;
 use crate::pattern::{Filter, Pattern};
 use crate::watcher::Watcher;
 
@@ -49,8 +50,15 @@ pub enum Command {
     Test(Test),
     /// List the compiler's phases
     Phases,
-    /// Show the processor, the JDK and the options in use
-    Env,
+    /// Print the settings that put Seaway into every JDK 25 of a shell: eval "$(seaway env)"
+    Env(Env),
+    /// Say from a log what was compiled again, failed or took long, or what became of a method
+    Explain(Explain),
+    /// Print the script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 // These may stand before the command, or among its own options.
@@ -71,7 +79,7 @@ pub struct Options {
     /// Compile only the methods that match, as in 'pkg.Class::method*'
     #[arg(long, value_name = "PATTERN")]
     pub only: Vec<Pattern>,
-    /// Never compile the methods that match
+    /// Neither compile nor inline the methods that match
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<Pattern>,
     /// Print a line to stderr for each compilation, trap and invalidation
@@ -89,6 +97,9 @@ pub struct Options {
     /// Write the compiler's totals as JSON at exit
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
+    /// Append a JSON line for each compilation, decision and failed speculation; %p in a path is the process id
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
     /// Tell Linux perf about compiled code; both files may be asked for
     #[arg(long, value_name = "FILE", value_delimiter = ',')]
     pub perf: Vec<PerfFile>,
@@ -131,6 +142,7 @@ impl Options {
             dump_dir,
             dump_as,
             stats,
+            log,
             perf,
             isa,
             jdk,
@@ -145,10 +157,23 @@ impl Options {
         self.dump_dir = dump_dir.or(self.dump_dir.take());
         self.perf.extend(perf);
         self.stats = stats.or(self.stats.take());
+        self.log = log.or(self.log.take());
         self.stress = stress.or(self.stress);
         self.fuel = fuel.or(self.fuel);
         self.isa = isa.or(self.isa);
         self.jdk = jdk.or(self.jdk.take());
+    }
+
+    /// Puts the process id for each `%p` in the paths that are written to.
+    pub fn expand_process_id(&mut self) {
+        let id = std::process::id().to_string();
+        for path in [&mut self.stats, &mut self.log, &mut self.dump_dir].into_iter().flatten() {
+            let expand =
+                |part: &OsStr| part.to_str().map_or(part.into(), |part| OsString::from(part.replace("%p", &id)));
+            if path.to_string_lossy().contains("%p") {
+                *path = path.iter().map(expand).collect();
+            }
+        }
     }
 
     pub fn jdk(&self) -> Result<Jdk, JdkError> {
@@ -179,11 +204,15 @@ impl Options {
         Filter { only: self.only.clone(), exclude: self.exclude.clone() }
     }
 
-    pub fn compiler(&self) -> anyhow::Result<pipeline::Options> {
+    pub fn pipeline(&self) -> Result<Pipeline, PipelineError> {
         let mut disabled = self.disable.iter().collect::<BTreeSet<_>>().into_iter();
-        let pipeline = disabled.try_fold(Pipeline::default(), |pipeline, name| pipeline.without(name))?;
+        disabled.try_fold(Pipeline::default(), |pipeline, name| pipeline.without(name))
+    }
+
+    pub fn compiler(&self) -> anyhow::Result<pipeline::Options> {
         let dumper = (!self.dump.is_empty()).then(|| Dumper::new(&self.dump, &self.dump_as, self.dump_dir.as_deref()));
-        let inspector = Watcher::inspector(dumper.transpose()?, self.fuel.is_some());
+        let (pipeline, log) = (self.pipeline()?, self.log.as_deref().map(Log::open).transpose()?);
+        let inspector = Some(Arc::new(Watcher::new(dumper.transpose()?, log, self.dump_dir.as_deref())) as _);
         Ok(pipeline::Options { pipeline, verify: self.verify, stress: self.stress, fuel: self.fuel, inspector })
     }
 }
@@ -248,6 +277,21 @@ pub struct Java {
     /// Seaway's own options as they were typed.
     #[arg(skip)]
     pub option_words: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Env {
+    /// Seaway's own options as they were typed.
+    #[arg(skip)]
+    pub option_words: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A file that --log has written
+    pub log: PathBuf,
+    /// The methods to explain line by line, as in 'pkg.Class::method*'
+    pub pattern: Option<Pattern>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -343,8 +387,10 @@ impl CommandLine {
                 dump_dir: test.dump_dir.take(),
                 ..Options::default()
             }),
-            Command::JavaFlags | Command::Phases | Command::Env => {}
+            Command::Env(env) => env.option_words.extend_from_slice(&words[after_name..words.len() - 1]),
+            Command::JavaFlags | Command::Phases | Command::Explain(_) | Command::Completions { .. } => {}
         }
+        line.options.expand_process_id();
         line
     }
 }

@@ -1,14 +1,17 @@
-//! `seaway phases` and `seaway env`.
+//! `seaway phases`, `env` and `completions`.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
 
-use crate::arguments::{OPTIONS_VARIABLE, Options};
+use crate::arguments::{CommandLine, Env, OPTIONS_VARIABLE, Options};
+use crate::printable;
 
 pub fn phases(options: &Options) -> Result<ExitCode> {
-    let pipeline = options.compiler()?.pipeline;
+    let pipeline = options.pipeline()?;
     let width = pipeline.phases().iter().map(|phase| phase.name.len()).max().unwrap_or(0);
     for phase in pipeline.phases() {
         let need = if phase.optional { "optional" } else { "required" };
@@ -17,22 +20,39 @@ pub fn phases(options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn environment(options: &Options) -> Result<ExitCode> {
+/// What Seaway has found, as comments, and then commands for a POSIX shell.
+pub fn environment(arguments: &Env, options: &Options) -> Result<ExitCode> {
     use std::env::consts::{ARCH, OS};
-    let instructions = options.isa().name();
+    options.pipeline()?;
     let jdk = options.jdk().map_or_else(
         |error| error.to_string(),
         |jdk| format!("{} ({})", jdk.home().display(), jdk.version().unwrap_or_default()),
     );
-    let preset = std::env::var_os(OPTIONS_VARIABLE).unwrap_or("not set".into());
+    let mut out = io::stdout();
     for (name, value) in [
         ("version", env!("CARGO_PKG_VERSION")),
         ("platform", &format!("{OS} {ARCH}")),
-        ("instructions", instructions),
+        ("instructions", options.isa().name()),
         ("jdk", &jdk),
-        (OPTIONS_VARIABLE, &preset.to_string_lossy()),
     ] {
-        writeln!(io::stdout(), "{name:16}{value}")?;
+        writeln!(out, "# {name:16}{}", printable(value))?;
     }
+    let words = arguments.option_words.iter().map(|word| word.as_encoded_bytes());
+    let settings = [
+        #[cfg(serves_hotspot)]
+        (crate::java::TOOL_OPTIONS, crate::java::tool_options()?.into_bytes()),
+        (OPTIONS_VARIABLE, shlex::bytes::try_join(words)?),
+    ];
+    for (name, value) in settings.iter().filter(|(_, value)| !value.is_empty()) {
+        out.write_all(&[format!("export {name}=").as_bytes(), &shlex::bytes::try_quote(value)?, b"\n"].concat())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn completions(shell: Shell) -> Result<ExitCode> {
+    // The generator panics if a write fails, as one to a closed pipe does.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "seaway", &mut script);
+    io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

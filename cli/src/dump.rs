@@ -16,6 +16,7 @@ use crate::pattern::Pattern;
 use crate::statistics::cannot_write;
 use crate::{note, one_line};
 
+pub const DEFAULT_FOLDER: &str = "seaway-dumps";
 /// A file's name holds at most this many characters of a method's.
 const MAX_NAME: usize = 120;
 
@@ -136,7 +137,7 @@ pub struct Dumper {
 
 impl Dumper {
     pub fn new(patterns: &[Pattern], forms: &[Form], folder: Option<&Path>) -> Result<Self> {
-        let folder = Some(folder.unwrap_or("seaway-dumps".as_ref())).filter(|&folder| folder != "-");
+        let folder = Some(folder.unwrap_or(DEFAULT_FOLDER.as_ref())).filter(|&folder| folder != "-");
         let usual = if folder.is_some() { [Form::Html, Form::Replay] } else { [Form::Ir, Form::Asm] };
         let mut forms = if forms.is_empty() { usual.to_vec() } else { forms.to_vec() };
         // A replay comes last, so that it also has the answers that showing the compilation needs.

@@ -6,9 +6,11 @@ mod arguments;
 mod compile;
 mod describe;
 mod dump;
+mod explain;
 mod input;
 #[cfg(serves_hotspot)]
 mod java;
+mod log;
 mod panics;
 mod pattern;
 mod run;
@@ -41,7 +43,9 @@ pub fn main() -> ExitCode {
         Command::Compile(arguments) => compile::compile(&arguments, &options),
         Command::Test(arguments) => test::test(&arguments, &options),
         Command::Phases => describe::phases(&options),
-        Command::Env => describe::environment(&options),
+        Command::Completions { shell } => describe::completions(shell),
+        Command::Env(arguments) => describe::environment(&arguments, &options),
+        Command::Explain(arguments) => explain::explain(&arguments),
     };
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
@@ -63,4 +67,9 @@ fn one_line(error: &anyhow::Error) -> String {
 /// Writes a line to stderr. If that is closed, there is nobody to tell.
 fn note(line: impl Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Text that can neither end its line nor steer a terminal.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }

@@ -3,6 +3,11 @@ class Neighbours {
     //> method Neighbours::prefixSums
     //> warmup [0; 10]
     //> decided eliminated (the round before) = 1
+    //> match carry_elements
+    //> check Loop
+    //> check Load(element byte)
+    //> not Load(element byte)
+    //> check Store(element byte)
     //> run [100, 100, 100] => [100, -56, 44]
     //> run [] => []
     static byte[] prefixSums(byte[] values) {

@@ -3,7 +3,7 @@ class First {
     //> method First::aFlag
     //> warmup [1; 50]
     //> decided peeled (flag) = 1
-    //> after peel_loops: If = 2
+    //> after peel_loops: If = 2, Load(element int) = 2
     //> run [5, 1, 2] => 47
     //> run [] => 0
     static int aFlag(int[] values) {

@@ -6,6 +6,10 @@ class Totals {
     //> method Totals::intoAField
     //> warmup [0.0; 50]
     //> decided sunk = 1
+    //> match sink_stores
+    //> check Loop
+    //> not Store
+    //> check IfFalse
     //> run [1.0, 2.0] => 3.5
     //> run [] => 3.5
     static double intoAField(double[] values) {

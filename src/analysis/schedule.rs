@@ -241,7 +241,7 @@ impl Scheduler<'_> {
                 }
                 if fixed == cfg[block].tail && (graph.op(fixed).is(Flags::BRANCHES) || graph.op(fixed).is(Flags::EXITS))
                 {
-                    self.place_all(own, &mut nodes);
+                    self.place_rest(own, &mut nodes);
                 }
                 let written = self.memory.at(position);
                 if written != 0 {
@@ -254,12 +254,31 @@ impl Scheduler<'_> {
                 }
                 self.place(fixed, &mut nodes);
             }
-            self.place_all(own, &mut nodes);
+            self.place_rest(own, &mut nodes);
             loads.clear();
             ready_loads.clear();
             ends.push(nodes.len() as u32);
         }
         Schedule { nodes, ends, blocks: self.blocks }
+    }
+
+    /// The step of a loop's counter, and the test of it, come last. It can then take the counter's own register.
+    fn place_rest(&mut self, floating: &[NodeId], nodes: &mut Vec<NodeId>) {
+        let graph = self.graph;
+        let is_step = |node: NodeId| {
+            matches!(*graph.inputs(node), [counter, step] if graph.op(node) == Op::Add && graph.op(step).is_constant()
+                && matches!(graph.op(counter), Op::Phi(_)) && graph.inputs(counter).last() == Some(&node))
+        };
+        for &node in floating {
+            let comes_last = || {
+                is_step(node)
+                    || matches!(graph.op(node), Op::Cmp(_)) && graph.inputs(node).iter().any(|&it| is_step(it))
+            };
+            if !self.seen[node.index()] && !graph.op(node).is(Flags::VIRTUAL) && !comes_last() {
+                self.place_all(&[node], nodes);
+            }
+        }
+        self.place_all(floating, nodes);
     }
 
     fn place_all(&mut self, floating: &[NodeId], nodes: &mut Vec<NodeId>) {

@@ -48,6 +48,9 @@ pub enum Bailout {
     /// The host lacks a lowering that the method needs.
     #[error("the host has no lowering for {0}")]
     Unsupported(&'static str),
+    /// The host's answers contradict each other, or the bytecode.
+    #[error("the host is inconsistent: {0}")]
+    InconsistentHost(String),
     /// A checker found a fault in the compiler.
     #[error("verification failed after {phase}: {message}")]
     #[allow(missing_docs)]

@@ -17,10 +17,18 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    /// The answer for `key`, which `ask` gives the first time. `ask` must not use this memo.
+    /// The answer for `key`, which `ask` gives the first time.
     #[inline]
     pub fn get(&self, key: K, ask: impl FnOnce() -> V) -> V {
-        self.0.borrow_mut().entry(key).or_insert_with(ask).clone()
+        self.known(&key).unwrap_or_else(|| {
+            let answer = ask();
+            self.0.borrow_mut().entry(key).or_insert(answer).clone()
+        })
+    }
+
+    #[inline]
+    pub(super) fn known(&self, key: &K) -> Option<V> {
+        self.0.borrow().get(key).cloned()
     }
 
     /// Like [`Memo::get`], for a question to `vm`. In a replay there is none, and a new question ends the compilation

@@ -4,6 +4,7 @@
 //! [`Methods::method`] has no default: whatever a host leaves unanswered becomes an exit to its interpreter.
 
 mod compiled;
+mod consistency;
 mod kinds;
 mod machine;
 mod memo;

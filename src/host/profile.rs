@@ -69,13 +69,15 @@ pub enum Reason {
     LongLoop,
     /// A loop whose first round was copied had none.
     EmptyLoop,
+    /// The host has [declined](super::Methods::declined) the instruction.
+    Declined,
     /// Nothing was wrong: the code was compiled under stress.
     Stress,
 }
 
 impl Reason {
     /// Every reason, in the order of its number.
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 25] = [
         Self::NullCheck,
         Self::RangeCheck,
         Self::ZeroCheck,
@@ -99,6 +101,7 @@ impl Reason {
         Self::LoopLikely,
         Self::LongLoop,
         Self::EmptyLoop,
+        Self::Declined,
         Self::Stress,
     ];
 
@@ -128,6 +131,7 @@ impl Reason {
             Self::LoopLikely => "loop_likely",
             Self::LongLoop => "long_loop",
             Self::EmptyLoop => "empty_loop",
+            Self::Declined => "declined",
             Self::Stress => "stress",
         }
     }

@@ -289,6 +289,19 @@ pub enum Constant {
     Object(ObjectId),
 }
 
+impl Constant {
+    /// Its kind on the operand stack.
+    pub fn kind(self) -> JavaKind {
+        match self {
+            Self::Int(_) => JavaKind::Int,
+            Self::Long(_) => JavaKind::Long,
+            Self::Float(_) => JavaKind::Float,
+            Self::Double(_) => JavaKind::Double,
+            Self::Null | Self::Object(_) => JavaKind::Reference,
+        }
+    }
+}
+
 /// An exception that the VM itself throws when a check fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum VmException {
@@ -304,4 +317,16 @@ pub enum VmException {
     ArrayStore,
     /// `NegativeArraySizeException`, from the length.
     NegativeArraySize,
+}
+
+impl VmException {
+    /// Every exception, in the order of its number.
+    pub const ALL: [Self; 6] = [
+        Self::NullPointer,
+        Self::IndexOutOfBounds,
+        Self::DivisionByZero,
+        Self::ClassCast,
+        Self::ArrayStore,
+        Self::NegativeArraySize,
+    ];
 }

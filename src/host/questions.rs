@@ -21,9 +21,20 @@ pub trait Methods {
         None
     }
 
+    /// The bcis in `method` of the instructions that the VM wants to run itself. Each becomes an exit to the interpreter,
+    /// after which the code stays valid.
+    fn declined(&self, method: MethodId) -> Option<Vec<u32>> {
+        None
+    }
+
     /// What `linker` calls, an [`InvokeHandle`](super::Intrinsic::InvokeHandle) or a
     /// [`LinkMember`](super::Intrinsic::LinkMember), when its handle or member is this constant.
     fn handle_target(&self, linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> {
+        None
+    }
+
+    /// The bci at which each source line of `method` starts, and its number. Only logs ask for them.
+    fn lines(&self, method: MethodId) -> Option<Vec<(u32, u32)>> {
         None
     }
 
@@ -153,6 +164,11 @@ pub trait Profiles {
 
     /// What was seen at a branch, switch, call, type test or array store.
     fn site_profile(&self, method: MethodId, bci: u32) -> Option<SiteProfile> {
+        None
+    }
+
+    /// All in the bytecode of `method` of which [`Profiles::has_failed`] holds. Only logs ask for them.
+    fn failures(&self, method: MethodId) -> Option<Vec<Speculation>> {
         None
     }
 

@@ -1,5 +1,6 @@
 //! One compilation's view of its host.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     CallLink, ClassId, ClassInfo, Classes, Constant, Dispatch, FieldId, FieldInfo, Host, JavaKind, Memo, MethodId,
     MethodInfo, Methods, ObjectId, ObjectInfo, Profiles, Shape, SiteProfile, Speculation, Unrecorded, VmException,
+    consistency,
 };
 
 /// A host's answers, each remembered when first given, so that a compilation sees one unchanging world while the VM
@@ -14,10 +16,11 @@ use super::{
 pub struct World<'a> {
     host: &'a dyn Host,
     answers: Answers,
+    contradiction: OnceCell<String>,
 }
 
 macro_rules! remembered {
-    ($($question:ident($($argument:ident: $type:ty),*) -> $answer:ty = $keep:expr;)*) => {
+    ($($question:ident($($argument:ident: $type:ty),*) -> $answer:ty = $keep:expr $(, if $check:ident)?;)*) => {
         /// All that a host has answered.
         #[derive(Clone, Default, Serialize, Deserialize)]
         pub(crate) struct Answers {
@@ -29,10 +32,15 @@ macro_rules! remembered {
         impl World<'_> {$(
             #[doc = concat!("The remembered answer to `", stringify!($question), "`.")]
             pub fn $question(&self, $($argument: $type),*) -> $answer {
-                self.answers.$question.get(($($argument,)*), || $keep(self.host.$question($($argument),*)))
+                self.answers.$question.get(($($argument,)*), || {
+                    let answer = self.host.$question($($argument),*);
+                    $keep(remembered!(@checked $($check)? (self, $($argument,)* answer) answer))
+                })
             }
         )*}
     };
+    (@checked $check:ident $arguments:tt $answer:ident) => { consistency::$check $arguments };
+    (@checked $arguments:tt $answer:ident) => { $answer };
 }
 
 use std::convert::identity as plain;
@@ -42,23 +50,24 @@ fn shared<T>(answer: Option<T>) -> Option<Rc<T>> {
 }
 
 remembered! {
-    method(method: MethodId) -> Rc<MethodInfo> = Rc::new;
+    method(method: MethodId) -> Rc<MethodInfo> = Rc::new, if method;
     pool_constant(method: MethodId, index: u16) -> Option<Constant> = plain;
-    link_call(method: MethodId, bci: u32) -> Option<CallLink> = plain;
-    class(class: ClassId) -> Rc<ClassInfo> = Rc::new;
+    link_call(method: MethodId, bci: u32) -> Option<CallLink> = plain, if link_call;
+    declined(method: MethodId) -> Option<Rc<Vec<u32>>> = shared, if declined;
+    class(class: ClassId) -> Rc<ClassInfo> = Rc::new, if class;
     pool_class(method: MethodId, index: u16) -> Option<ClassId> = plain;
     declared_class(method: MethodId, parameter: Option<usize>) -> Option<ClassId> = plain;
-    reference_array_class(element: ClassId) -> Option<ClassId> = plain;
-    primitive_array_class(element: JavaKind) -> Option<ClassId> = plain;
+    reference_array_class(element: ClassId) -> Option<ClassId> = plain, if reference_array_class;
+    primitive_array_class(element: JavaKind) -> Option<ClassId> = plain, if primitive_array_class;
     exception_class(exception: VmException) -> Option<ClassId> = plain;
     is_subtype(class: ClassId, target: ClassId) -> bool = plain;
-    select_method(class: ClassId, method: MethodId) -> Option<MethodId> = plain;
-    unique_target(class: ClassId, method: MethodId) -> Option<MethodId> = plain;
-    link_field(method: MethodId, bci: u32) -> Option<FieldId> = plain;
+    select_method(class: ClassId, method: MethodId) -> Option<MethodId> = plain, if select_method;
+    unique_target(class: ClassId, method: MethodId) -> Option<MethodId> = plain, if select_method;
+    link_field(method: MethodId, bci: u32) -> Option<FieldId> = plain, if link_field;
     field(field: FieldId) -> Rc<FieldInfo> = Rc::new;
-    instance_fields(class: ClassId) -> Option<Rc<Vec<FieldId>>> = shared;
-    constant_field(field: FieldId, object: Option<ObjectId>) -> Option<Constant> = plain;
-    constant_element(array: ObjectId, index: i32) -> Option<Constant> = plain;
+    instance_fields(class: ClassId) -> Option<Rc<Vec<FieldId>>> = shared, if instance_fields;
+    constant_field(field: FieldId, object: Option<ObjectId>) -> Option<Constant> = plain, if constant_field;
+    constant_element(array: ObjectId, index: i32) -> Option<Constant> = plain, if constant_element;
     handle_target(linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> = plain;
     object(object: ObjectId) -> ObjectInfo = plain;
     class_object(class: ClassId) -> Option<ObjectId> = plain;
@@ -67,6 +76,8 @@ remembered! {
     invocations(method: MethodId) -> u64 = plain;
     code_bytes(method: MethodId) -> u32 = plain;
     site_profile(method: MethodId, bci: u32) -> Option<Rc<SiteProfile>> = shared;
+    lines(method: MethodId) -> Option<Rc<Vec<(u32, u32)>>> = shared;
+    failures(method: MethodId) -> Option<Rc<Vec<Speculation>>> = shared;
     has_failed(speculation: Speculation) -> bool = plain;
 }
 
@@ -98,14 +109,29 @@ impl Profiles for Absent {}
 impl<'a> World<'a> {
     /// Starts with no answers.
     pub fn new(host: &'a dyn Host) -> Self {
-        Self { host, answers: Answers::default() }
+        Self { host, answers: Answers::default(), contradiction: OnceCell::new() }
     }
 
+    /// The first answer that did not fit the others.
+    pub fn contradiction(&self) -> Option<&str> {
+        self.contradiction.get().map(String::as_str)
+    }
+
+    pub(super) fn contradict(&self, fault: String) {
+        self.contradiction.get_or_init(|| fault);
+    }
+
+    pub(super) fn known_class(&self, class: ClassId) -> Option<Rc<ClassInfo>> {
+        self.answers.class.known(&(class,))
+    }
+
+    #[cfg(feature = "inspect")]
     pub(crate) fn replaying(answers: Answers) -> Self {
-        Self { host: &Absent, answers }
+        Self { answers, ..Self::new(&Absent) }
     }
 
     /// The answers so far, and those that describe all the classes in them and say which is a subtype of which.
+    #[cfg(feature = "inspect")]
     pub(crate) fn answers(&self) -> Answers {
         let answers = &self.answers;
         let mut pending: Vec<_> = answers.class.keys().into_iter().map(|(class,)| class).collect();

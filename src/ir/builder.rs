@@ -166,8 +166,13 @@ impl<'a> Builder<'a> {
     /// Calls a helper that makes an object. If it gives null, the interpreter takes over and runs out of memory itself.
     pub fn call_allocator(&mut self, helper: &Helper, arguments: &[NodeId]) -> NodeId {
         let object = self.call_helper(helper, arguments);
-        let failed = self.is_null(object);
-        self.guard(failed, false, self.trap(Reason::OutOfMemory, Action::None));
+        self.null_checked(object, self.trap(Reason::OutOfMemory, Action::None))
+    }
+
+    /// `object`, after a guard that traps if it is null.
+    pub fn null_checked(&mut self, object: NodeId, trap: Trap) -> NodeId {
+        let is_null = self.is_null(object);
+        self.guard(is_null, false, trap);
         self.cast(object, Type::Ref(RefType::NON_NULL))
     }
 

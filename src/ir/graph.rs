@@ -83,6 +83,8 @@ pub enum Stage {
     Parsed,
     /// Each node that can leave for the interpreter has its state, and reads all memory.
     StatesAssigned,
+    /// Loops have the polls that they need, and no states.
+    LoopsDone,
 }
 
 /// One compilation's sea of nodes.

@@ -6,6 +6,7 @@
 mod builder;
 mod edit;
 mod fold;
+mod front_end;
 mod graph;
 mod macros;
 mod op;
@@ -16,6 +17,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
+pub use front_end::OpenLoop;
 pub use graph::{Graph, NodeId, Stage, Use};
 pub use op::{Flags, Input, MacroKind, Op, OpInfo, Role, slot};
 pub(crate) use op::{PayloadSource, PayloadVisitor};

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Bailout, ClassId, FieldId, JavaKind, Kind, Machine, ObjectId, VmException};
-use crate::ir::{Builder, CallSite, Helper, Layout, NodeId};
+use crate::ir::{Access, Builder, CallSite, Helper, Layout, NodeId};
 
 /// A lowering's answer, or [`Bailout::Unsupported`].
 pub type Lowered<T = NodeId> = Result<T, Bailout>;
@@ -83,6 +83,25 @@ pub trait ArrayFilling {
     );
 }
 
+/// How compiled code reaches the fields and elements of a VM whose objects it cannot address.
+pub trait HeapCalls {
+    /// Loads what `access` names. A static field has no `base`, and only an element has an `index`.
+    fn load(&self, builder: &mut Builder<'_>, access: Access, base: Option<NodeId>, index: Option<NodeId>) -> NodeId;
+
+    /// Stores there, with any barriers. Neither may reach a safepoint.
+    fn store(
+        &self,
+        builder: &mut Builder<'_>,
+        access: Access,
+        base: Option<NodeId>,
+        index: Option<NodeId>,
+        value: NodeId,
+    );
+
+    /// The length of an array. There is no control.
+    fn length(&self, builder: &mut Builder<'_>, array: NodeId) -> NodeId;
+}
+
 /// A lowering as plain data, for a [`Replay`](crate::inspect::Replay).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedLowering {
@@ -115,6 +134,11 @@ pub trait Lowering {
 
     /// The host's fixed code sequences.
     fn sequences(&self) -> &dyn Sequences;
+
+    /// What stands in for [`Lowering::field_place`] and the offsets in arrays, if the VM has none.
+    fn heap_calls(&self) -> Option<&dyn HeapCalls> {
+        None
+    }
 
     /// Where a field lies.
     fn field_place(&self, field: FieldId) -> Lowered<FieldPlace> {

@@ -2,7 +2,7 @@
 
 use crate::host::{Bailout, Constant, JavaKind};
 use crate::ir::{Access, Builder, Fence, Flags, Graph, Layout, Location, NodeId, Op, Role, Type, slot};
-use crate::lowering::{FieldPlace, Lowered, Lowering};
+use crate::lowering::{FieldPlace, HeapCalls, Lowered, Lowering};
 
 /// Lowers every abstract node, those that the host's own lowerings make included.
 pub fn lower_accesses(builder: &mut Builder<'_>, lowering: &dyn Lowering) -> Result<(), Bailout> {
@@ -21,6 +21,14 @@ pub fn lower_accesses(builder: &mut Builder<'_>, lowering: &dyn Lowering) -> Res
 fn lower(b: &mut Builder<'_>, node: NodeId, lowering: &dyn Lowering) -> Result<(), Bailout> {
     let operand = |b: &Builder<'_>, slot: usize| b.graph.input(node, slot);
     match b.graph.op(node) {
+        Op::Load(access) | Op::Store(access) if let (None, Some(heap)) = (access.layout, lowering.heap_calls()) => {
+            replace(b, node, |b| Ok(call_heap(b, node, access, heap)))
+        }
+        Op::ArrayLength if let Some(heap) = lowering.heap_calls() => replace(b, node, |b| {
+            let (length, ty) = (heap.length(b, operand(b, 0)), *b.graph.ty(node));
+            b.narrow(length, &ty);
+            Ok(length)
+        }),
         Op::Load(access) | Op::Read(access) if access.layout.is_none() => {
             replace(b, node, |b| load(b, node, access, lowering))
         }
@@ -83,6 +91,18 @@ fn replace(b: &mut Builder<'_>, node: NodeId, build: impl FnOnce(&mut Builder<'_
     }
 }
 
+fn call_heap(b: &mut Builder<'_>, node: NodeId, access: Access, heap: &dyn HeapCalls) -> NodeId {
+    let [base, index] = [slot::BASE, slot::INDEX].map(|slot| b.graph.input(node, slot).get());
+    if b.graph.op(node) == Op::Store(access) {
+        let value = b.narrowed(b.graph.input(node, slot::STORED), access.kind);
+        heap.store(b, access, base, index, value);
+        return NodeId::NONE;
+    }
+    let (value, ty) = (heap.load(b, access, base, index), *b.graph.ty(node));
+    let value = b.narrowed(value, access.kind);
+    b.cast(value, ty)
+}
+
 /// The access with its layout, and its base.
 fn placed(b: &mut Builder<'_>, node: NodeId, access: Access, lowering: &dyn Lowering) -> Lowered<(Access, NodeId)> {
     let base = b.graph.input(node, slot::BASE);
@@ -91,6 +111,10 @@ fn placed(b: &mut Builder<'_>, node: NodeId, access: Access, lowering: &dyn Lowe
         |offset: i32| Layout { offset, shift: 0, compressed: compresses && access.kind == JavaKind::Reference };
     let (layout, base) = match access.location {
         Location::Field(field) => match lowering.field_place(field)? {
+            place if matches!(place, FieldPlace::Instance(_)) == (base == NodeId::NONE) => {
+                let field = b.world.field(field);
+                return Err(Bailout::InconsistentHost(format!("the field {} cannot lie at {place:?}", field.name)));
+            }
             FieldPlace::Instance(offset) => (in_heap(offset), base),
             FieldPlace::InObject(holder, offset) => (in_heap(offset), b.constant(Constant::Object(holder))),
             FieldPlace::Absolute(address) => (Layout::default(), b.long(address as i64)),

@@ -10,6 +10,8 @@ use crate::report::{Report, Site};
 const LEAST_CHANCE: f32 = 0.08;
 /// The most instructions that then run on both ways, the moves included.
 const MAX_COST: usize = 9;
+/// Taking a path from a merge costs time for each of its others.
+const MAX_PATHS: usize = 64;
 
 /// Removes such branches, inner ones first.
 pub fn select_values(b: &mut Builder<'_>, report: &mut Report) {
@@ -60,7 +62,7 @@ fn diamond(graph: &Graph, branch: NodeId) -> Option<(NodeId, [usize; 2])> {
         (Some(when_true), into_merge(when_false.user)),
     ];
     let (when_true, when_false) = pairs.into_iter().find_map(|(x, y)| x.zip(y).filter(|(x, y)| x.user == y.user))?;
-    Some((when_true.user, [when_true.slot, when_false.slot]))
+    (graph.inputs(when_true.user).len() <= MAX_PATHS).then_some((when_true.user, [when_true.slot, when_false.slot]))
 }
 
 fn pays(graph: &Graph, branch: NodeId, phis: &[NodeId], paths: [usize; 2]) -> bool {

@@ -32,17 +32,10 @@ impl Parser<'_, '_> {
     pub(super) fn go_to_block(&mut self, block: usize) {
         self.shared.inliner.copied_slots += self.frame.size();
         let mut frame = self.frame.clone();
-        let (live, writes) =
-            (self.flow.liveness.at_start(self.flow.blocks[block].source), &self.flow.blocks[block].loop_writes);
-        // A dead local that a loop writes may come round as another kind, so even a debugger does without it.
-        let is_kept = |local: usize| {
-            self.shared.keeps_dead_locals
-                && writes.as_ref().is_none_or(|writes| {
-                    (local.saturating_sub(1)..(local + 2).min(self.frame.locals.len()))
-                        .all(|near| !writes.contains(near))
-                })
-        };
-        frame.keep_only(|local| live.contains(local) || is_kept(local));
+        if !self.shared.keeps_dead_locals {
+            let live = self.flow.liveness.at_start(self.flow.blocks[block].source);
+            frame.keep_only(|local| live.contains(local));
+        }
         self.incoming[block].push(Edge { control: self.b.control, frame, frequency: self.frequency });
     }
 
@@ -131,8 +124,7 @@ impl Parser<'_, '_> {
         for index in 0..self.frame.size() {
             let entry = *self.frame.slot(index);
             if entry != NodeId::NONE && (index >= locals || writes.contains(index)) && Some(index) != own_lock {
-                let kind = self.b.graph.kind(entry);
-                let phi = self.b.graph.add(Op::Phi(kind), &[header, entry, NodeId::NONE], Type::any(kind));
+                let phi = self.b.loop_phi(header, entry);
                 *self.frame.slot(index) = phi;
                 phis.push((index, phi));
             }

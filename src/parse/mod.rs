@@ -21,6 +21,8 @@ mod priority;
 mod receivers;
 mod switches;
 
+use std::rc::Rc;
+
 use bitvec::prelude::BitVec;
 use smallvec::SmallVec;
 
@@ -28,7 +30,7 @@ pub use entry::parse;
 pub use priority::Inliner;
 
 use crate::bytecode::Instruction;
-use crate::host::{Bailout, Code, Constant, JavaKind, Kind, MethodId, MethodInfo, Position, Resume};
+use crate::host::{Action, Bailout, Code, Constant, JavaKind, Kind, MethodId, MethodInfo, Position, Reason, Resume};
 use crate::ir::{Builder, NodeId, Op, StateView, Type};
 use crate::lowering::Lowering;
 use crate::report::Report;
@@ -121,6 +123,8 @@ struct Parser<'p, 'a> {
     callers: Callers,
     /// Whether the method has a profile that can be trusted.
     is_mature: bool,
+    /// The instructions that are left to the interpreter, by rising bci.
+    declined: Option<Rc<Vec<u32>>>,
 
     block: usize,
     /// Those of the block: the index of the class caught, and the block of the handler.
@@ -179,6 +183,9 @@ impl<'p> Parser<'p, '_> {
             }
             check_frame_slots(self.shared.inliner.copied_slots)?;
             self.move_to(bci, next_bci);
+            if self.declined.as_ref().is_some_and(|declined| declined.binary_search(&bci).is_ok()) {
+                self.deoptimize(Reason::Declined, Action::None)?
+            }
             self.parse_instruction(instruction)?;
             if local_dies
                 && !self.shared.keeps_dead_locals
@@ -199,8 +206,12 @@ impl<'p> Parser<'p, '_> {
             I::Long(value) => self.push_constant(Constant::Long(value)),
             I::Float(value) => self.push_constant(Constant::Float(value.to_bits())),
             I::Double(value) => self.push_constant(Constant::Double(value.to_bits())),
-            I::Constant { index, .. } => {
+            I::Constant { index, two_slots } => {
                 let constant = self.resolved(self.b.world.pool_constant(self.method, index))?;
+                if two_slots != (constant.kind().slots() == 2) {
+                    let fault = format!("{} @{} cannot load {constant:?}, by its size", self.info.name, self.bci);
+                    return Err(Bailout::InconsistentHost(fault).into());
+                }
                 self.push_constant(constant);
             }
             I::Load(kind, local) => {
@@ -298,8 +309,7 @@ impl<'p> Parser<'p, '_> {
 
     fn push_constant(&mut self, constant: Constant) {
         let node = self.b.constant(constant);
-        let is_wide = matches!(self.b.graph.kind(node), Kind::Long | Kind::Double);
-        self.frame.push(if is_wide { JavaKind::Long } else { JavaKind::Int }, node);
+        self.frame.push(constant.kind(), node);
     }
 
     /// Pops `slots` slots and pushes the result. Operands stay until their checks are done, for the states there.
@@ -345,6 +355,7 @@ impl<'p> Parser<'p, '_> {
         b.graph.position = Position { scope, bci };
         Parser {
             is_mature: b.world.is_mature(method),
+            declined: b.world.declined(method),
             b,
             shared,
             method,

@@ -94,6 +94,9 @@ impl Compilation<'_> {
             add_to(&mut statistics.phases, phase.name, start.elapsed());
             self.report.last_step =
                 self.report.last_step.or(self.graph.steering.last_step.map(|step| (phase.name, step)));
+            if let Some(fault) = self.world.contradiction() {
+                return Err(Bailout::InconsistentHost(fault.into()));
+            }
             outcome?;
             if self.graph.capacity() > MAX_NODES {
                 return Err(Bailout::Limit { what: "nodes", limit: MAX_NODES });
@@ -109,11 +112,15 @@ impl Compilation<'_> {
 
     /// Runs the checkers of the graph. One that its pass has left simplified must be at a fixed point.
     fn check(&mut self) -> Result<(), String> {
-        ir::verify(&self.graph)?;
-        let cfg = Cfg::try_new(&self.graph)?;
-        Schedule::new(&self.graph, &cfg).verify(&self.graph, &cfg)?;
+        check_graph(&self.graph)?;
         if self.graph.is_settled() { opt::check_fixed_point(&mut self.builder()) } else { Ok(()) }
     }
+}
+
+fn check_graph(graph: &Graph) -> Result<(), String> {
+    ir::verify(graph)?;
+    let cfg = Cfg::try_new(graph)?;
+    Schedule::new(graph, &cfg).verify(graph, &cfg)
 }
 
 /// A row of the table of phases.
@@ -248,6 +255,21 @@ pub struct Attempt<'a> {
     pub scopes: &'a [Scope],
     /// Its decisions.
     pub report: &'a Report,
+    /// How it ended.
+    pub end: End<'a>,
+    /// How long it took.
+    pub time: Duration,
+}
+
+/// How a compilation ended.
+#[derive(Clone, Copy, Debug)]
+pub enum End<'a> {
+    /// After its last phase, with the code if the pipeline emits any.
+    Finished(Option<&'a CompiledMethod>),
+    /// It gave up.
+    BailedOut(&'a Bailout),
+    /// In a panic.
+    Panicked,
 }
 
 /// Looks into compilations, on the thread that runs them. [`Dump`](crate::inspect::Dump) shows one phase by phase.
@@ -329,8 +351,27 @@ impl Compiler {
         lowering: &dyn Lowering,
         request: Request,
     ) -> Result<CompiledMethod, Bailout> {
-        let code = self.run(&World::new(host), lowering, Graph::new(request), &mut |_, _| {})?;
-        code.ok_or(Bailout::Unsupported("a pipeline that emits no code"))
+        self.finish(&World::new(host), lowering, Graph::new(request))
+    }
+
+    /// Compiles a method that has no bytecode: `build` makes its graph, which is checked first.
+    pub fn compile_graph(
+        &mut self,
+        host: &dyn Host,
+        lowering: &dyn Lowering,
+        request: Request,
+        build: impl FnOnce(&mut Builder<'_>),
+    ) -> Result<CompiledMethod, Bailout> {
+        let (world, mut graph) = (World::new(host), Graph::new(request));
+        let mut builder = Builder::new(&mut graph, &world);
+        builder.control = NodeId::START;
+        build(&mut builder);
+        check_graph(&graph).map_err(|message| Bailout::Verification { phase: "the front end", message })?;
+        self.finish(&world, lowering, graph)
+    }
+
+    fn finish(&mut self, world: &World<'_>, lowering: &dyn Lowering, graph: Graph) -> Result<CompiledMethod, Bailout> {
+        self.run(world, lowering, graph, &mut |_, _| {})?.ok_or(Bailout::Unsupported("a pipeline that emits no code"))
     }
 
     /// Runs the pipeline on `graph`, and gives the code if it reaches that far. A new graph is filled from its
@@ -355,10 +396,16 @@ impl Compiler {
         let (verify, backend) = (options.verify, Backend::default());
         let mut compilation =
             Compilation { graph, world, lowering, report, verify, code: None, inliner: Inliner::default(), backend };
+        let start = Instant::now();
         let outcome = catch_unwind(AssertUnwindSafe(|| compilation.run(&options.pipeline, statistics, observer)));
         if let Some((inspector, input)) = &inspection {
             let (scopes, report) = (&compilation.graph.scopes, &*compilation.report);
-            inspector.inspect(&Attempt { world, lowering, options, input, scopes, report });
+            let end = match &outcome {
+                Ok(Ok(())) => End::Finished(compilation.code.as_ref()),
+                Ok(Err(bailout)) => End::BailedOut(bailout),
+                Err(_) => End::Panicked,
+            };
+            inspector.inspect(&Attempt { world, lowering, options, input, scopes, report, end, time: start.elapsed() });
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
 

@@ -209,14 +209,14 @@ pub(super) const STANDARD: &[Phase] = &[
         summary: "removes stores that are overwritten, and merges those to neighbouring elements",
         needs: &["assign_states"],
         optional: true,
-        run: |c| pass(c, opt::combine_stores),
+        run: |c| if_heap_has_addresses(c, opt::combine_stores),
     },
     Phase {
         name: "float_loads",
         summary: "lets loads float within their alias class, which merges them and forwards stores",
         needs: &[],
         optional: true,
-        run: |c| pass(c, |b, _| opt::float_loads(b.graph)),
+        run: |c| if_heap_has_addresses(c, |b, _| opt::float_loads(b.graph)),
     },
     Phase {
         name: "eliminate_opaque_looplimit_macro_nodes",
@@ -323,6 +323,14 @@ fn pass(compilation: &mut Compilation<'_>, pass: impl FnOnce(&mut Builder<'_>, &
         pass(builder, report);
         Ok(())
     })
+}
+
+/// An access that is a call stays whole, and on the control chain.
+fn if_heap_has_addresses(
+    c: &mut Compilation<'_>,
+    on_accesses: fn(&mut Builder<'_>, &mut Report),
+) -> Result<(), Bailout> {
+    if c.lowering.heap_calls().is_some() { Ok(()) } else { pass(c, on_accesses) }
 }
 
 /// Runs a pass on loops, and `follow_up` if it says that it has changed any. That can give it more to do.

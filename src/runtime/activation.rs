@@ -55,7 +55,8 @@ impl Runtime {
     /// # Safety
     ///
     /// `entry` must be this runtime's, and each reference must be null or an object of its parameter's type. `vm` must
-    /// be of the type that the code's [`slow_path`](super::slow_path) functions take, and its answers must be right.
+    /// be of the type that the code's [`slow_path`](super::slow_path) functions or [`ObjectCalls`](super::ObjectCalls)
+    /// take, and its answers must be right.
     #[inline]
     pub unsafe fn call(&self, vm: &dyn Callbacks, entry: &Entry, arguments: &[u64], mark: usize) -> Ended {
         let cell = &*entry.0;

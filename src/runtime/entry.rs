@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Runtime;
 use super::stubs::SAVE_AREA_WORDS;
-use crate::host::{ArgumentPlace, JavaKind, Kind, MethodId};
+use crate::host::{ArgumentPlace, JavaKind, Kind, MethodId, Methods};
 
 /// Where an argument is when a method is entered.
 #[derive(Clone, Copy)]
@@ -96,6 +96,14 @@ impl Runtime {
             }))
         };
         self.entries.borrow_mut().entry(method).or_insert_with(new_entry).clone()
+    }
+
+    /// The same, with the kinds that `host` gives.
+    pub fn entry_for(&self, host: &impl Methods, method: MethodId) -> Entry {
+        self.entry(method).unwrap_or_else(|| {
+            let info = host.method(method);
+            self.declare(method, info.argument_kinds(), info.signature.result)
+        })
     }
 
     /// The entry of a method that has been declared.

@@ -46,12 +46,13 @@ impl Lowering for Runtime {
         &StandardSequences
     }
 
-    /// The entry of a declared method that is called without dispatch.
+    /// The entry of a method that is called without dispatch, which this declares.
     fn call_target(&self, builder: &mut Builder<'_>, site: CallSite, _: Option<NodeId>) -> Lowered<Option<NodeId>> {
         if matches!(site.dispatch, Dispatch::Virtual | Dispatch::Interface) {
             return Err(Bailout::Unsupported("virtual calls"));
         }
-        let entry = self.entry(site.target).ok_or(Bailout::Unsupported("calls of undeclared methods"))?;
+        let target = builder.world.method(site.target);
+        let entry = self.declare(site.target, target.argument_kinds(), target.signature.result);
         Ok(Some(builder.long(entry.address() as i64)))
     }
 

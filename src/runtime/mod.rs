@@ -24,6 +24,7 @@ mod entry;
 mod exits;
 mod frames;
 mod helpers;
+mod objects;
 mod platform;
 mod speculation;
 mod stubs;
@@ -41,6 +42,7 @@ pub use conventions::{HeapEncoding, StandardSequences, standard_machine};
 pub use entry::Entry;
 pub use frames::TraceFrame;
 pub use helpers::{SlowPath, remainder_function, slow_path};
+pub use objects::{ObjectCalls, Objects, Variable};
 pub use speculation::{FREQUENT_TRAPS, MAX_INVALIDATIONS};
 pub use thread::{SafepointHandle, VM_WORDS, vm_word_offset};
 

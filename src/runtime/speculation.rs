@@ -1,8 +1,9 @@
 //! Remembers the bets that were lost, and decides what a trap does to its code.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::code::Installed;
 use super::{Callbacks, Runtime};
@@ -18,7 +19,7 @@ pub const FREQUENT_TRAPS: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct History {
-    failed: FxHashSet<Speculation>,
+    failed: FxHashMap<MethodId, BTreeSet<Speculation>>,
     tolerated_traps: FxHashMap<Speculation, u64>,
     invalidations: FxHashMap<MethodId, u32>,
 }
@@ -41,7 +42,12 @@ impl Runtime {
     /// Whether a trap with this name has been taken: the answer to
     /// [`Profiles::has_failed`](crate::host::Profiles::has_failed).
     pub fn has_failed(&self, speculation: Speculation) -> bool {
-        self.history.borrow().failed.contains(&speculation)
+        self.history.borrow().failed.get(&speculation.method).is_some_and(|failed| failed.contains(&speculation))
+    }
+
+    /// The answer to [`Profiles::failures`](crate::host::Profiles::failures).
+    pub fn failures(&self, method: MethodId) -> Vec<Speculation> {
+        self.history.borrow().failed.get(&method).into_iter().flatten().copied().collect()
     }
 
     /// The request with which to compile a method or one of its loops. It speculates until [`MAX_INVALIDATIONS`].
@@ -52,7 +58,7 @@ impl Runtime {
 
     /// Records that `code` has taken `trap`, and takes its action.
     pub(super) fn apply_trap(&self, vm: &dyn Callbacks, code: &Rc<Installed>, trap: Trap) {
-        self.history.borrow_mut().failed.insert(trap.speculation);
+        self.history.borrow_mut().failed.entry(trap.speculation.method).or_default().insert(trap.speculation);
         let action = match trap.action {
             _ if !code.is_valid.get() => return,
             Action::None => return,

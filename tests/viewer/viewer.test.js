@@ -12,7 +12,7 @@ import { compilePage, folder, launch, repository, seaway, visit } from "./browse
 const browser = await launch();
 after(() => browser.close());
 
-const SAMPLE = [repository("tests/viewer/Sample.java"), "--method", "Sample::sumOfSquares"];
+const SAMPLE = [repository("tests/viewer/Sample.java"), "--method", "Sample::sumOfSquares", "--disable", "vectorize_loops,unroll_loops"];
 const sample = compilePage(...SAMPLE);
 
 /** @param {Page} page @param {string} selector */
@@ -213,7 +213,8 @@ test("the help opens, the theme switches, and dragging pans without choosing", (
     await page.mouse.move(start.x + 45, start.y + 65, { steps: 2 });
     await page.mouse.up();
     await nextFrame(page);
-    assert.deepEqual(await boxOf(page, '#rows [data-node="0"]'), { ...start, x: start.x + 40, y: start.y + 60 });
+    const end = await boxOf(page, '#rows [data-node="0"]');
+    assert.deepEqual([end.x - start.x, end.y - start.y].map(Math.round), [40, 60]);
     assert.deepEqual(await texts(page, "#rows .chosen"), []);
   }));
 

@@ -25,8 +25,8 @@ pub fn send(java: &mut Command, option_words: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-/// The options for this VM. Only the one that `seaway java` became writes statistics: any other got the VM's flags from
-/// a parent or from `seaway java-flags`, and may be one of many.
+/// The options for this VM. Only the one that `seaway java` became writes statistics to a path without `%p`: any other
+/// got the VM's flags from a parent or from the environment, and may be one of many.
 pub fn receive() -> Result<Options> {
     let words_of = |name| {
         let text = env::var_os(name).unwrap_or_default();
@@ -39,6 +39,7 @@ pub fn receive() -> Result<Options> {
     let line = ["seaway".into()].into_iter().chain(words.into_iter().map(OsString::from_vec)).chain(["java".into()]);
     let CommandLine { mut options, .. } = CommandLine::try_parse_from(line)
         .map_err(|error| anyhow!("{}", error.to_string().lines().next().unwrap_or_default()))?;
-    options.stats.take_if(|_| !is_launched);
+    options.stats.take_if(|path| !is_launched && !path.to_string_lossy().contains("%p"));
+    options.expand_process_id();
     Ok(options)
 }

@@ -17,6 +17,7 @@ use seaway_hotspot::{Finished, Refusal, Settings, launch};
 
 use super::handover;
 use crate::arguments::Options;
+use crate::pattern::Filter;
 use crate::statistics::StatisticsFile;
 use crate::{note, one_line};
 
@@ -63,10 +64,15 @@ fn settings() -> Settings {
         compiler,
         isa: options.isa(),
         method_filter: None,
+        inlining_filter: None,
         on_request: Some(Box::new(move |request| observe(request, prints))),
         perf: start_perf(&options),
         on_unsupported: |reason| note(format_args!("seaway: running without a top tier: {reason}")),
     };
+    if !filter.exclude.is_empty() {
+        let filter = Filter { only: Vec::new(), ..options.filter() };
+        settings.inlining_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
+    }
     if !(filter.only.is_empty() && filter.exclude.is_empty()) {
         settings.method_filter = Some(Box::new(move |name, descriptor| filter.allows(name, descriptor)));
     }

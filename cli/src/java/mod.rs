@@ -60,13 +60,26 @@ fn is_present(program: &Path) -> bool {
 
 /// `seaway java-flags`: a value for `JAVA_TOOL_OPTIONS`.
 pub fn print_flags() -> Result<ExitCode> {
+    writeln!(io::stdout(), "{}", quoted_flags()?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+
+/// The flags, and then what the variable holds beside them. A release without JVMCI must pass over them.
+pub fn tool_options() -> Result<String> {
+    let flags = format!("-XX:+IgnoreUnrecognizedVMOptions {}", quoted_flags()?);
+    let others = env::var_os(TOOL_OPTIONS).unwrap_or_default();
+    let others = others.to_str().with_context(|| format!("{TOOL_OPTIONS} is not UTF-8"))?.replace(&flags, "");
+    Ok(format!("{flags} {}", others.trim_start()).trim_end().into())
+}
+
+fn quoted_flags() -> Result<String> {
     let quoted = |flag: OsString| -> Result<_> {
         let flag = flag.into_string().map_err(|flag| anyhow!("{} is not UTF-8", flag.display()))?;
         let needs_quotes = flag.contains(|c: char| c.is_ascii_whitespace() || c == '"' || c == '\'');
         // The VM knows no backslashes, but it joins quoted parts.
         Ok(if needs_quotes { format!("'{}'", flag.replace('\'', "'\"'\"'")) } else { flag })
     };
-    let flags = launch::flags()?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?;
-    writeln!(io::stdout(), "{}", flags.join(" "))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(launch::flags()?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?.join(" "))
 }

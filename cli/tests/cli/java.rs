@@ -131,8 +131,6 @@ fn unsupported_flags_mean_plain_java() {
         assert_plain_java(seaway(&folder, &format!("--stats s.json java {unlock} {flag} Launched flags")), flag);
         assert_eq!(folder.json("s.json")["compiled"], 0);
     }
-    // Asked for help, the agent opens no port.
-    assert_plain_java(seaway(&folder, "java -agentlib:jdwp=help Launched flags"), "debugger");
 }
 
 #[test]

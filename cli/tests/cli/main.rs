@@ -20,4 +20,6 @@ mod steering;
 mod support;
 mod test;
 #[cfg(serves_hotspot)]
+mod tools;
+#[cfg(serves_hotspot)]
 mod top_tier;

@@ -108,3 +108,12 @@ fn programs_are_right_without_the_optional_phases() {
 fn env_names_the_jdk() {
     assert!(Folder::new().seaway("env").success().contains(JDK.home().to_str().unwrap()));
 }
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let folder = Folder::new();
+    folder.write("script", folder.seaway("completions bash").success());
+    let ask = "source ./script; COMP_WORDS=(seaway run --col); COMP_CWORD=2; _seaway seaway --col run; echo $COMPREPLY";
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(finish(bash.args(["-c", ask]).current_dir(folder.path(""))).success(), "--collect-every\n");
+}

@@ -1,6 +1,7 @@
 //! Runs the command in a folder of its own.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -81,7 +82,7 @@ impl Folder {
         finish(self.program("bash").args(["-euo", "pipefail", "-c", &script]).env("PATH", path)).success()
     }
 
-    fn program(&self, program: &str) -> Command {
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.0);
         for variable in ["SEAWAY_OPTIONS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {

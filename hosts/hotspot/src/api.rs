@@ -20,6 +20,8 @@ pub struct Settings {
     pub isa: Isa,
     /// Which methods to compile.
     pub method_filter: Option<MethodFilter>,
+    /// Which methods may be inlined, or replaced by intrinsics.
+    pub inlining_filter: Option<MethodFilter>,
     /// For logs and statistics.
     pub on_request: Option<RequestObserver>,
     /// The files in which perf is told about installed code.

@@ -10,6 +10,7 @@ mod answers;
 mod api;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod code_sizes;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod install;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[allow(unsafe_code)]

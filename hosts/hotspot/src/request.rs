@@ -25,7 +25,7 @@ pub struct Reply {
     pub inlined_bytes: u64,
 }
 
-pub fn serve(vm: Vm, settings: &Settings, task: &Task) -> Reply {
+pub fn serve(vm: Vm, settings: &'static Settings, task: &Task) -> Reply {
     let start = Instant::now();
     let mut compiler = Compiler::new(settings.compiler.clone());
     let outcome =
@@ -56,13 +56,13 @@ pub fn serve(vm: Vm, settings: &Settings, task: &Task) -> Reply {
     }
 }
 
-fn compile(vm: Vm, settings: &Settings, task: &Task, compiler: &mut Compiler) -> Result<usize, Refusal> {
+fn compile(vm: Vm, settings: &'static Settings, task: &Task, compiler: &mut Compiler) -> Result<usize, Refusal> {
     static SHARED: OnceLock<Result<(Protocol, Stubs), String>> = OnceLock::new();
     let shared = SHARED
         .get_or_init(|| Protocol::new(vm.config).and_then(|protocol| Ok((protocol, Stubs::install(vm, &protocol)?))));
     let (protocol, stubs) = shared.as_ref().map_err(|reason| Refusal::NotInstalled(reason.clone()))?;
 
-    let session = Session::new(vm, protocol, task.method);
+    let session = Session::new(vm, protocol, task.method, settings.inlining_filter.as_ref());
     let lowerer = Lowerer::new(&session, stubs, settings.isa, task.debugging(vm.config));
     let world = World::new(&session);
     let speculate = lowerer.facts.root.decompilations < MAX_DECOMPILATIONS;

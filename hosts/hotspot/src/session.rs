@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use seaway::host::{ClassId, FieldId, MethodId, ObjectId, Speculation};
 
+use crate::MethodFilter;
 use crate::install::Protocol;
 use crate::lowering::Builtin;
 use crate::vm::{Config, Field, Klass, Method, Oop, Profile, Vm};
@@ -61,6 +62,7 @@ pub struct Session {
     pub config: &'static Config,
     pub protocol: &'static Protocol,
     pub root: Method,
+    pub inlining_filter: Option<&'static MethodFilter>,
 
     methods: Table<Method, Method>,
     classes: Table<Klass, Klass>,
@@ -76,12 +78,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(vm: Vm, protocol: &'static Protocol, root: Method) -> Self {
+    pub fn new(
+        vm: Vm,
+        protocol: &'static Protocol,
+        root: Method,
+        inlining_filter: Option<&'static MethodFilter>,
+    ) -> Self {
         Self {
             vm,
             config: vm.config,
             protocol,
             root,
+            inlining_filter,
             methods: Table::default(),
             classes: Table::default(),
             fields: Table::default(),

@@ -133,6 +133,10 @@ impl Methods for OfflineHost {
         }
     }
 
+    fn lines(&self, method: MethodId) -> Option<Vec<(u32, u32)>> {
+        Some(self.declaration(method).code?.lines.iter().map(|entry| (entry.start.into(), entry.line.into())).collect())
+    }
+
     fn pool_constant(&self, method: MethodId, index: u16) -> Option<Constant> {
         self.constant(self.declaration(method).holder, index)
     }

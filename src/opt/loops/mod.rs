@@ -162,8 +162,11 @@ impl<'a> Loop<'a> {
 
     /// The tests that every round passes, but for those of inner loops, in order.
     fn spine_tests(&self, graph: &Graph) -> SmallVec<[Test; 8]> {
-        let own = |block: &BlockId| self.cfg[*block].loop_header == Some(self.header);
-        let blocks = self.dominators(self.cfg[self.header].predecessors[1]).filter(own);
+        let (cfg, header) = (self.cfg, self.header);
+        let inner_loop = |block: BlockId| cfg[block].loop_header.filter(|&inner| inner != header);
+        let above = |&block: &BlockId| (block != header).then(|| cfg[inner_loop(block).unwrap_or(block)].dominator);
+        let blocks = std::iter::successors(Some(cfg[header].predecessors[1]), above)
+            .filter(|&block| inner_loop(block).is_none());
         let nodes = blocks.flat_map(|block| self.cfg.fixed_nodes(block).iter().rev());
         let mut tests: SmallVec<_> = nodes.filter_map(|&node| Test::passed_at(graph, node)).collect();
         tests.reverse();

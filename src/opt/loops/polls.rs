@@ -4,13 +4,13 @@ use super::Loop;
 use super::counters::Counter;
 use super::strips::{STRIP_ROUNDS, bound_rounds};
 use crate::analysis::{Cfg, Forest};
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Op, Stage};
 use crate::report::{Report, Site};
 
 /// Puts a poll at the header of each loop that has a path round it without a guaranteed safepoint, unless its
 /// rounds can be bounded. Fails on such a loop that has no state.
 pub fn place_polls(b: &mut Builder<'_>, report: &mut Report) -> Result<(), String> {
-    if b.graph.loops().next().is_none() {
+    if b.graph.loops().next().is_none() || b.graph.stage == Stage::LoopsDone {
         return Ok(());
     }
     let cfg = Cfg::of(b.graph);

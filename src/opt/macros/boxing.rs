@@ -51,16 +51,18 @@ pub(super) fn eliminate(b: &mut Builder<'_>, call: NodeId) -> bool {
 /// Expands the call as a look-up in the cache and an allocation, or leaves it as the plain call.
 pub(super) fn expand(b: &mut Builder<'_>, call: NodeId, lowering: &dyn Lowering) -> Result<(), Bailout> {
     let Boxing { info, class, kind, value } = Boxing::of(b, call);
-    let FieldPlace::Instance(offset) = lowering.field_place(info.value)? else {
-        return Err(Bailout::Unsupported("boxes whose value is static"));
+    let access = match lowering.heap_calls() {
+        Some(_) => Access::field(info.value, kind),
+        // Loads of other boxes already float past here, so this store stays out of their alias class.
+        None if let FieldPlace::Instance(offset) = lowering.field_place(info.value)? => Access::raw(kind, offset),
+        None => return Err(Bailout::Unsupported("boxes whose value is static")),
     };
     let allocate = |b: &mut Builder<'_>| {
         if b.graph.is_boxing_method(call) {
             b.state = b.graph.state_before_call(call);
         }
         let object = b.append(Op::Allocate(class), &[b.state, NodeId::NONE]);
-        // Loads of other boxes already float past here, so this store stays out of their alias class.
-        b.store(Access::raw(kind, offset), object, None, value);
+        b.store(access, object, None, value);
         b.append(Op::Fresh, &[object])
     };
     let mut replace = |build: &dyn Fn(&mut Builder<'_>) -> NodeId| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::walk;
 use crate::asm::{Assembler, Code, Condition};
 use crate::host::Kind;
-use crate::ir::{Builder, Cond, MacroKind, NodeId, Op, Sequence, SequenceRegisters, slot};
+use crate::ir::{Builder, Cond, MacroKind, NodeId, Op, Sequence, SequenceRegisters, Stage, slot};
 
 /// Halts unless its input is true.
 #[derive(Debug)]
@@ -48,6 +48,7 @@ pub fn eliminate_opaque_looplimit_macro_nodes(builder: &mut Builder<'_>) {
     let graph = &mut *builder.graph;
     for header in graph.loops().collect::<Vec<_>>() {
         graph.set_input(header, slot::MERGE_STATE, NodeId::NONE);
+        graph.stage = if graph.stage == Stage::Parsed { graph.stage } else { Stage::LoopsDone };
     }
 }
 

@@ -15,7 +15,7 @@ use self::symbols::{DECLARATIONS, Symbols};
 use self::tokens::{Cursor, Line, Parsed, Spot};
 use super::Declarations;
 use crate::host::{Assumption, Position, Request, Scope, World};
-use crate::ir::Graph;
+use crate::ir::{Graph, Stage};
 
 /// Graphs with all that they name.
 pub struct Program {
@@ -74,7 +74,9 @@ fn graph<'s>(
     let (spot, mut lines) = (header.spot(), lines.peekable());
     let (request, parameters) = request(&mut header, symbols)?;
     let mut graph = Graph::new(request);
-    graph.stage = if header.eat("states_assigned") { crate::ir::Stage::StatesAssigned } else { graph.stage };
+    if header.eat("states_assigned") {
+        graph.stage = if header.eat("loops_done") { Stage::LoopsDone } else { Stage::StatesAssigned };
+    }
     header.finish()?;
     while let Some(mut line) = lines.next_if(|line| starts_with(line, &["scope", "assume"])) {
         fact(&mut line, symbols, &mut graph)?;

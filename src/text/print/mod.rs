@@ -63,8 +63,11 @@ impl<'a> Printer<'a> {
         let request = graph.request;
         let mut text = format!("graph {}", names.method(request.method));
         text.extend(request.osr_bci.map(|bci| format!(" osr={bci}")));
-        text +=
-            &names::flags([(!request.speculate, "no_speculation"), (graph.stage != Stage::Parsed, "states_assigned")]);
+        text += &names::flags([
+            (!request.speculate, "no_speculation"),
+            (graph.stage != Stage::Parsed, "states_assigned"),
+            (graph.stage == Stage::LoopsDone, "loops_done"),
+        ]);
         text.push('\n');
         for (index, scope) in graph.scopes.iter().enumerate().skip(1) {
             text += &format!("scope {index} {}{}\n", names.method(scope.method), at(scope.caller.unwrap_or_default()));

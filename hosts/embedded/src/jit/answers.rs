@@ -166,6 +166,10 @@ impl host::Methods for Vm {
         }
     }
 
+    fn lines(&self, method: MethodId) -> Option<Vec<(u32, u32)>> {
+        Some(seaway::runtime::Callbacks::source(self, method).lines)
+    }
+
     fn pool_constant(&self, method: MethodId, index: u16) -> Option<Constant> {
         let literal = self.resolve_literal(self.method_by_id(method).class, index, Forbidden).ok()?;
         self.constant(literal.kind(), literal.bits())
@@ -319,6 +323,10 @@ impl host::Profiles for Vm {
     fn site_profile(&self, method: MethodId, bci: u32) -> Option<SiteProfile> {
         let Body::Bytecode(program) = &self.method_by_id(method).get().body else { return None };
         program.get().map(|program| program.profile(program.step_at(bci)))
+    }
+
+    fn failures(&self, method: MethodId) -> Option<Vec<Speculation>> {
+        Some(self.jit.runtime.failures(method))
     }
 
     fn has_failed(&self, speculation: Speculation) -> bool {

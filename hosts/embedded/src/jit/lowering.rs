@@ -49,16 +49,10 @@ extern "C-unwind" fn new_nested_array(vm: &Vm, &[class, lengths]: &[u64; 2]) -> 
     bits_of(lengths.and_then(|lengths| vm.new_nested_array(&vm.class_with_word(class as u32), &lengths).ok()))
 }
 
-/// The exceptions, by the number that [`new_exception`] takes.
-const EXCEPTIONS: [VmException; 6] = {
-    use VmException::*;
-    [NullPointer, IndexOutOfBounds, DivisionByZero, ClassCast, ArrayStore, NegativeArraySize]
-};
-
 extern "C-unwind" fn new_exception(vm: &Vm, &[number, first, second]: &[u64; 3]) -> u64 {
     vm.disturb();
     let class = |word: u64| vm.class_with_word(word as u32);
-    let error = match EXCEPTIONS[number as u32 as usize] {
+    let error = match VmException::ALL[number as u32 as usize] {
         VmException::NullPointer => JavaError::null_pointer(),
         VmException::IndexOutOfBounds => JavaError::index_out_of_bounds(first as i32, second as u32 as usize),
         VmException::DivisionByZero => JavaError::division_by_zero(),
@@ -182,7 +176,7 @@ impl Lowering for Lowerer<'_> {
     }
 
     fn new_exception(&self, builder: &mut Builder<'_>, exception: VmException, operands: &[NodeId]) -> Lowered {
-        let number = builder.int(EXCEPTIONS.iter().take_while(|&&other| other != exception).count() as i32);
+        let number = builder.int(exception as i32);
         let mut arguments = [number; 3];
         arguments[1..=operands.len()].copy_from_slice(operands);
         Ok(builder

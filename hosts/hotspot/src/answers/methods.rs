@@ -23,9 +23,13 @@ impl Methods for Session {
         let builtin = Builtin::of(self.config, method, &class, &name, &descriptor);
         let is_special =
             method.has_flag(self.config.changes_thread | self.config.uses_reserved_stack) || method.has_breakpoints();
-        let intrinsic = self.intrinsic(method, builtin, &class, &name, &descriptor);
+        let mut intrinsic = self.intrinsic(method, builtin, &class, &name, &descriptor);
+        let name = format!("{}::{name}", class.replace('/', "."));
         let inlining = if builtin.is_some_and(Builtin::has_misleading_bytecode) || intrinsic == Some(POW) {
             InlineHint::Misleading
+        } else if code.is_some() && self.inlining_filter.is_some_and(|allows| !allows(&name, &descriptor)) {
+            intrinsic = None;
+            InlineHint::Never
         } else if code.is_none() || is_special || method.must_not_inline() {
             InlineHint::Never
         } else if method.must_inline() {
@@ -43,9 +47,13 @@ impl Methods for Session {
             code,
             inlining,
             intrinsic,
-            name: format!("{}::{name}", class.replace('/', ".")),
+            name,
             descriptor,
         }
+    }
+
+    fn lines(&self, method: MethodId) -> Option<Vec<(u32, u32)>> {
+        Some(self.method_of(method).lines())
     }
 
     fn pool_constant(&self, method: MethodId, index: u16) -> Option<Constant> {

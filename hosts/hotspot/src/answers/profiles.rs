@@ -1,7 +1,7 @@
 //! Profiles and failed speculations.
 
 use seaway::bytecode::{Instruction, decode};
-use seaway::host::{MethodId, Profiles, SiteProfile, Speculation};
+use seaway::host::{MethodId, Profiles, Reason, SiteProfile, Speculation};
 
 use crate::session::Session;
 
@@ -57,6 +57,16 @@ impl Profiles for Session {
             }
         }
         Some(site)
+    }
+
+    fn failures(&self, method: MethodId) -> Option<Vec<Speculation>> {
+        let named = |name: &Vec<u8>| {
+            let (reason, bci) =
+                (*Reason::ALL.get(usize::from(*name.first()?))?, u32::from_ne_bytes(*name.last_chunk()?));
+            Some(Speculation { reason, method, bci })
+                .filter(|&speculation| self.speculation_name(speculation) == name[..])
+        };
+        Some(self.failed.iter().filter_map(named).collect())
     }
 
     fn has_failed(&self, speculation: Speculation) -> bool {

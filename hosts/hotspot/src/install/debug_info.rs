@@ -2,7 +2,7 @@
 
 use seaway::host::{CompiledMethod, Constant, Kind, Place, Resume, Safepoint, Value, VirtualObject};
 
-use super::stream::Stream;
+use super::stream::{Sites, Stream};
 use crate::session::Session;
 
 /// The VM's numbers for basic types.
@@ -64,6 +64,23 @@ pub fn write_debug_info<'s>(
         }
     }
     stream
+}
+
+/// For profilers. The VM gives an instruction the first record after it, and has room for one record at each pc.
+pub fn add_positions(sites: &mut Sites, session: &Session, code: &CompiledMethod) {
+    let p = session.protocol;
+    let ends = code.positions.iter().skip(1).map(|&(pc, _)| pc).chain([code.instruction_bytes]);
+    for (&(start, position), end) in code.positions.iter().zip(ends) {
+        let is_check = code.implicit_checks.binary_search_by_key(&end, |check| check.pc).is_ok();
+        if start < end && !is_check && code.safepoint_at(end).is_none() {
+            let frames =
+                Vec::from_iter(std::iter::successors(Some(position), |at| code.scopes[at.scope as usize].caller));
+            let site = sites.add(end).u8(p.site_position).u8(p.has_frames).count(frames.len());
+            for at in frames.iter().rev() {
+                site.u64(session.method_of(code.scopes[at.scope as usize].method).address()).i32(at.bci as i32);
+            }
+        }
+    }
 }
 
 fn write_slots(stream: &mut Stream, session: &Session, slots: &[Value]) {

@@ -15,7 +15,7 @@ use crate::Refusal;
 use crate::lowering::Lowerer;
 use crate::session::Session;
 use crate::vm::{Announcement, Installed, Task};
-use debug_info::write_debug_info;
+use debug_info::{add_positions, write_debug_info};
 use stream::{Sites, Stream};
 
 /// The length of `call rel32`. The VM wants a call's site at its start, and finds the return address itself.
@@ -88,6 +88,9 @@ pub fn install(session: &Session, lowerer: &Lowerer<'_>, task: &Task, code: &Com
 fn sites(session: &Session, code: &CompiledMethod) -> Sites {
     let p = session.protocol;
     let mut sites = Sites::with_marks(p, &code.marks);
+    if session.config.wants_positions {
+        add_positions(&mut sites, session, code);
+    }
     for relocation in &code.relocations {
         let site = sites.add(relocation.pc);
         match relocation.target {

@@ -42,6 +42,7 @@ protocol! {
     site_foreign_call = "SITE_FOREIGN_CALL",
     site_leaf_call = "SITE_FOREIGN_CALL_NO_DEBUG_INFO",
     site_safepoint = "SITE_SAFEPOINT",
+    site_position = "SITE_INFOPOINT",
     site_implicit_check = "SITE_IMPLICIT_EXCEPTION_DISPATCH",
     site_patch = "SITE_DATA_PATCH",
     site_handler = "SITE_EXCEPTION_HANDLER",

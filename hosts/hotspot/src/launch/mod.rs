@@ -88,10 +88,7 @@ fn unsupported_option(options: &VmOptions) -> Option<String> {
     let number = REQUIRED_NUMBERS.iter().find_map(|&(name, required)| {
         options.number(name).filter(|&value| value != required).map(|value| format!("-XX:{name}={value}"))
     });
-    switch
-        .map(|&(name, value)| format!("-XX:{}{name}", if value { '+' } else { '-' }))
-        .or(number)
-        .or_else(|| options.has_debugger().then(|| "the JDWP debugger agent".into()))
+    switch.map(|&(name, value)| format!("-XX:{}{name}", if value { '+' } else { '-' })).or(number)
 }
 
 /// Has `handler` called when the VM ends in an orderly way, which includes `Runtime.halt` and `SIGTERM`. Compiler
@@ -124,10 +121,6 @@ mod tests {
             ("-XX:LockingMode=1 -XX:LockingMode=0x2", None),
             ("-XX:ObjectAlignmentInBytes=0x10", Some("-XX:ObjectAlignmentInBytes=16")),
             ("-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:+UseZGCs -Dx=-XX:+UseZGC", None),
-            ("-agentlib:jdwp=help", Some("the JDWP debugger agent")),
-            ("-Xrunjdwp:help", Some("the JDWP debugger agent")),
-            ("-agentpath:/jdk/lib/libjdwp.so=help", Some("the JDWP debugger agent")),
-            ("-agentlib:jdwpx -agentpath:/a.so=libjdwp.so", None),
         ] {
             assert_eq!(unsupported_option(&options(line)).as_deref(), expected, "{line}");
         }

@@ -85,15 +85,6 @@ impl VmOptions {
     pub fn uses_aot_cache(&self) -> bool {
         self.0.iter().any(|option| option.starts_with("-XX:AOT"))
     }
-
-    pub fn has_debugger(&self) -> bool {
-        self.0.iter().filter_map(|option| option.split('=').next()).any(|agent| match agent.split_once(':') {
-            Some(("-agentlib", library)) => library == "jdwp",
-            Some(("-agentpath", path)) => Path::new(path).ends_with("libjdwp.so"),
-            Some((option, _)) => option == "-Xrunjdwp",
-            None => agent == "-Xrunjdwp",
-        })
-    }
 }
 
 /// How far the `java` command has got with its arguments.

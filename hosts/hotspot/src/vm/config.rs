@@ -209,6 +209,7 @@ config! {
     folds_stable_values: bool = "FoldStableValues",
     sorts_wide_elements: bool = "CompilerToVM::Data::supports_avx512_simd_sort",
     inlines: bool = "Inline",
+    wants_positions: bool = "DebugNonSafepoints",
     // Addresses.
     heap_base: u64 = "CompilerToVM::Data::Universe_narrow_oop_base",
     class_base: u64 = "CompilerToVM::Data::Universe_narrow_klass_base",
