@@ -59,8 +59,8 @@ impl Classes for Vm {
         Some(ClassId(index.into()))
     }
 
-    fn primitive_array_class(&self, _: JavaKind) -> Option<ClassId> {
-        Some(ARRAY)
+    fn primitive_array_class(&self, kind: JavaKind) -> Option<ClassId> {
+        (kind == self.kind).then_some(ARRAY)
     }
 
     fn exception_class(&self, _: VmException) -> Option<ClassId> {

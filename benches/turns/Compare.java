@@ -2,7 +2,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import java.util.regex.Pattern;
 
 /** Starts a {@link Timer} on each compiler, lets them take turns, and prints the table. Each benchmark has its own {@code Families}. */
@@ -50,23 +53,32 @@ final class Compare {
         for (Families.Family family : Families.ALL) {
             for (int length : family.lengths()) {
                 String prefix = family.name() + "/" + length + "/";
-                try (Side baseline = Side.start(c2, family, length)) {
-                    List<String> names =
-                            Arrays.stream(baseline.line().split(",")).filter(name -> filter.matcher(prefix + name).find()).toList();
-                    if (names.isEmpty()) {
-                        continue;
-                    }
-                    try (Side candidate = Side.start(seaway, family, length)) {
-                        candidate.line();
-                        double logarithms = 0;
-                        for (String name : names) {
-                            double speed = row(baseline, candidate, prefix, name);
-                            timed++;
-                            missed += speed < Families.LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
-                            logarithms += Math.log(speed);
+                Map<String, List<Figures>> rows = new LinkedHashMap<>();
+                for (int pair = 0; pair < Families.PAIRS; pair++) {
+                    try (Side baseline = Side.start(c2, family, length)) {
+                        List<String> names =
+                                Arrays.stream(baseline.line().split(",")).filter(name -> filter.matcher(prefix + name).find()).toList();
+                        if (names.isEmpty()) {
+                            break;
                         }
-                        System.out.printf("%-70s %6.2f%n", prefix + " geometric mean", Math.exp(logarithms / names.size()));
+                        try (Side candidate = Side.start(seaway, family, length)) {
+                            candidate.line();
+                            for (String name : names) {
+                                rows.computeIfAbsent(name, _ -> new ArrayList<>()).add(takeTurns(baseline, candidate, name));
+                            }
+                        }
                     }
+                }
+                double logarithms = 0;
+                for (var row : rows.entrySet()) {
+                    Figures figures = Figures.median(row.getValue());
+                    System.out.printf("%-48s %10.1f %10.1f %6.2f%n", prefix + row.getKey(), figures.c2, figures.seaway, figures.speed);
+                    timed++;
+                    missed += figures.speed < Families.LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
+                    logarithms += Math.log(figures.speed);
+                }
+                if (!rows.isEmpty()) {
+                    System.out.printf("%-70s %6.2f%n", prefix + " geometric mean", Math.exp(logarithms / rows.size()));
                 }
             }
         }
@@ -74,19 +86,23 @@ final class Compare {
         System.exit(timed == 0 ? 2 : Math.min(missed, 1));
     }
 
-    /** Prints the medians, and gives that of the speed, which is taken within each pair of turns. */
-    private static double row(Side baseline, Side candidate, String prefix, String name) throws IOException {
-        double[] c2 = new double[TURNS], seaway = new double[TURNS], speeds = new double[TURNS];
+    /** The speed is taken within each pair of turns. */
+    private static Figures takeTurns(Side baseline, Side candidate, String name) throws IOException {
+        List<Figures> turns = new ArrayList<>();
         for (int turn = 0; turn < TURNS; turn++) {
-            c2[turn] = baseline.time(name);
-            seaway[turn] = candidate.time(name);
-            speeds[turn] = c2[turn] / seaway[turn];
+            double c2 = baseline.time(name), seaway = candidate.time(name);
+            turns.add(new Figures(c2, seaway, c2 / seaway));
         }
-        System.out.printf("%-48s %10.1f %10.1f %6.2f%n", prefix + name, median(c2), median(seaway), median(speeds));
-        return median(speeds);
+        return Figures.median(turns);
     }
 
-    private static double median(double[] values) {
-        return Arrays.stream(values).sorted().toArray()[values.length / 2];
+    private record Figures(double c2, double seaway, double speed) {
+        static Figures median(List<Figures> all) {
+            return new Figures(median(all, Figures::c2), median(all, Figures::seaway), median(all, Figures::speed));
+        }
+
+        private static double median(List<Figures> all, ToDoubleFunction<Figures> figure) {
+            return all.stream().mapToDouble(figure).sorted().toArray()[all.size() / 2];
+        }
     }
 }

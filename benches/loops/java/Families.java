@@ -8,6 +8,8 @@ final class Families {
 
     static final List<Family> ALL = List.of(new Family("loops", true, 7, 100, 100_000));
     static final double LEAST_SPEED = 0.9;
+    /** Each row is the median over so many pairs of VMs. */
+    static final int PAIRS = 5;
     static final long LONGEST_WARM_UP_NANOS = 150_000_000;
 
     static Map<String, Operation> make(String family, int length) {

@@ -140,3 +140,8 @@ fn a_log_is_read_after_a_kill_and_as_editors_save_it() {
         assert!(ended.status == Some(1) && ended.stderr.contains(message), "{ended:?}");
     }
 }
+
+#[test]
+fn the_manuals_commands_explain_the_demo() {
+    assert_has(&Folder::with_demo().run_examples("docs/troubleshooting.md"), &["line ", "inlined Demo"]);
+}
