@@ -40,9 +40,10 @@ pub fn environment(arguments: &Env, options: &Options) -> Result<ExitCode> {
     let words = arguments.option_words.iter().map(|word| word.as_encoded_bytes());
     let settings = [
         #[cfg(serves_hotspot)]
-        (crate::java::TOOL_OPTIONS, crate::java::tool_options()?.into_bytes()),
-        (OPTIONS_VARIABLE, shlex::bytes::try_join(words)?),
-    ];
+        &crate::java::vm_variables()?[..],
+        &[(OPTIONS_VARIABLE, shlex::bytes::try_join(words)?)],
+    ]
+    .concat();
     for (name, value) in settings.iter().filter(|(_, value)| !value.is_empty()) {
         out.write_all(&[format!("export {name}=").as_bytes(), &shlex::bytes::try_quote(value)?, b"\n"].concat())?;
     }

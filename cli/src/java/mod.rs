@@ -64,14 +64,18 @@ pub fn print_flags() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-
-/// The flags, and then what the variable holds beside them. A release without JVMCI must pass over them.
-pub fn tool_options() -> Result<String> {
-    let flags = format!("-XX:+IgnoreUnrecognizedVMOptions {}", quoted_flags()?);
-    let others = env::var_os(TOOL_OPTIONS).unwrap_or_default();
-    let others = others.to_str().with_context(|| format!("{TOOL_OPTIONS} is not UTF-8"))?.replace(&flags, "");
-    Ok(format!("{flags} {}", others.trim_start()).trim_end().into())
+/// The variables that every VM reads, each with what it holds now and then Seaway's part. A release without JVMCI must
+/// pass over the flags, and Java 8 does that only if it was told so in an earlier variable.
+pub fn vm_variables() -> Result<[(&'static str, Vec<u8>); 2]> {
+    let extended = |name: &'static str, own: &str| -> Result<_> {
+        let others = env::var_os(name).unwrap_or_default();
+        let others = others.to_str().with_context(|| format!("{name} is not UTF-8"))?.replace(own, "");
+        Ok((name, format!("{} {own}", others.trim_end()).trim_start().into()))
+    };
+    Ok([
+        extended("JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions")?,
+        extended("_JAVA_OPTIONS", &quoted_flags()?)?,
+    ])
 }
 
 fn quoted_flags() -> Result<String> {

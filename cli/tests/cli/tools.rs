@@ -78,8 +78,8 @@ fn the_flight_recorder_puts_an_inlined_loop_on_its_own_line() {
 fn every_java_of_the_shell_uses_seaway_and_writes_its_own_files() {
     let folder = Folder::new();
     let script = r#"export JAVA_TOOL_OPTIONS='-Dmine="a b"'
-        eval "$("$0" --stats "it's %p.json" env)"; first=$JAVA_TOOL_OPTIONS
-        eval "$("$0" env)"; [ "$first" = "$JAVA_TOOL_OPTIONS" ] || exit 1
+        eval "$("$0" --stats "it's %p.json" env)"; first=$JAVA_TOOL_OPTIONS$_JAVA_OPTIONS
+        eval "$("$0" env)"; [ "$first" = "$JAVA_TOOL_OPTIONS$_JAVA_OPTIONS" ] || exit 1
         "$1" -Xbatch Logged && "$1" -Xbatch -XshowSettings:properties Logged"#;
     let ended =
         finish(folder.program("sh").args(["-c", script, SEAWAY]).arg(JDK.tool("java")).env("CLASSPATH", &*CLASSES));
