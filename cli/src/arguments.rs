@@ -99,7 +99,7 @@ pub struct Options {
     pub stats: Option<PathBuf>,
     /// Append a JSON line for each compilation, decision and failed speculation; %p in a path is the process id
     #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
+    pub log: Option<PathBuf>,
     /// Tell Linux perf about compiled code; both files may be asked for
     #[arg(long, value_name = "FILE", value_delimiter = ',')]
     pub perf: Vec<PerfFile>,
@@ -387,7 +387,10 @@ impl CommandLine {
                 dump_dir: test.dump_dir.take(),
                 ..Options::default()
             }),
-            Command::Env(env) => env.option_words.extend_from_slice(&words[after_name..words.len() - 1]),
+            Command::Env(env) => {
+                words.pop_if(|word| word == "--");
+                env.option_words.extend_from_slice(&words[after_name..words.len() - 1]);
+            }
             Command::JavaFlags | Command::Phases | Command::Explain(_) | Command::Completions { .. } => {}
         }
         line.options.expand_process_id();

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use crate::arguments::Explain;
-use crate::log::{Record, spot};
+use crate::log::{Record, last_record, spot};
 use crate::pattern::Pattern;
 use crate::{note, printable};
 
@@ -71,6 +71,9 @@ impl Account {
                 entry.bailout = bailout.or(entry.bailout.take());
                 (entry.lines, entry.calls) = Default::default();
             }
+            (Record::Rejection { method, osr_bci, reason }, _) => {
+                self.entries.entry((method.into(), osr_bci)).or_default().bailout = Some(reason);
+            }
             (Record::FailedSpeculation { method, line, bci, reason }, Some(entry)) => {
                 entry.speculations.insert(format!("{reason} at {method} {}", spot(line, bci)));
                 if is_asked(&method) {
@@ -86,7 +89,9 @@ impl Account {
                 }
                 if is_asked(&method) {
                     let subject = subject.map(|subject| format!(" {subject}")).unwrap_or_default();
-                    entry.lines.push((method.into(), remark(line, bci, format!("{what}{subject}: {reason}"))));
+                    let is_own = self.current.0 == method && self.current.1.is_none();
+                    let root = if is_own { String::new() } else { format!(" (in {})", title(&self.current)) };
+                    entry.lines.push((method.into(), remark(line, bci, format!("{what}{subject}: {reason}{root}"))));
                 }
             }
             _ => {}
@@ -117,12 +122,16 @@ impl Account {
             [format!("{:10}  {name}", entry.recompilations())].into_iter().chain(causes).collect()
         };
         let failed = |name, entry: &Entry| {
-            vec![format!("{:10}  {name}: {}", entry.count(), entry.bailout.as_deref().unwrap_or(""))]
+            vec![format!("{:10}  {name}: {}", entry.count().max(1), entry.bailout.as_deref().unwrap_or(""))]
         };
         [
             vec![format!("{count} compilations of {methods} methods, in {time:.1} ms")],
             self.ranking("Recompilations", |entry| entry.recompilations() as f64, recompiled),
-            self.ranking("Bail-outs", |entry| entry.bailout.as_ref().map_or(0.0, |_| entry.count() as f64), failed),
+            self.ranking(
+                "Bail-outs",
+                |entry| entry.bailout.as_ref().map_or(0.0, |_| entry.count().max(1) as f64),
+                failed,
+            ),
             self.ranking(
                 "Compile time",
                 |entry| entry.milliseconds,
@@ -174,9 +183,13 @@ fn read(path: &Path, is_asked: impl Fn(&str) -> bool) -> Result<Account> {
             Ok(record) => account.add(record, &is_asked),
             Err(_) if line.is_empty() => {}
             Err(_) => {
-                ensure!(line.starts_with(b"{\"event\"") || !account.entries.is_empty(), "it is not what --log writes");
-                // What follows may belong to a compilation whose own line is lost.
+                let last = last_record(line);
+                ensure!(last.is_some() || !account.entries.is_empty(), "it is not what --log writes");
+                // What follows may belong to a compilation whose own line is lost, or have been appended to this line.
                 (damaged, account.current) = (damaged + 1, Default::default());
+                last.and_then(|start| serde_json::from_slice(&line[start..]).ok())
+                    .into_iter()
+                    .for_each(|record| account.add(record, &is_asked));
             }
         }
     }

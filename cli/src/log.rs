@@ -1,13 +1,13 @@
 //! The file that `--log` appends to: JSON lines, of which each compilation's go out in one write.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use seaway::host::{MethodId, Position, World};
 use seaway::pipeline::{Attempt, End};
 use seaway::report::Subject;
@@ -38,12 +38,31 @@ pub enum Record<'a> {
         #[serde(skip_serializing_if = "Option::is_none")]
         subject: Option<String>,
     },
+    /// The VM could take no code for a request.
+    Rejection {
+        method: Cow<'a, str>,
+        osr_bci: Option<u32>,
+        reason: String,
+    },
     FailedSpeculation {
         method: Cow<'a, str>,
         line: Option<u32>,
         bci: u32,
         reason: Cow<'a, str>,
     },
+}
+
+impl Record<'_> {
+    fn add_to(&self, text: &mut Vec<u8>) {
+        serde_json::to_writer(&mut *text, self).expect("plain data");
+        text.push(b'\n');
+    }
+}
+
+/// Where the last record in some text starts. No string within one can look like that.
+pub fn last_record(text: &[u8]) -> Option<usize> {
+    const START: &[u8] = br#"{"event""#;
+    text.windows(START.len()).rposition(|window| window == START)
 }
 
 #[derive(Debug)]
@@ -64,16 +83,26 @@ fn line_of(world: &World<'_>, method: MethodId, bci: u32) -> Option<u32> {
 
 impl Log {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
+        let open = || {
+            ensure!(path != "-", "a log needs a file, such as /dev/stderr");
+            path.parent().map(fs::create_dir_all).transpose()?;
+            let (file, mut start) = (File::options().read(true).append(true).create(true).open(path)?, Vec::new());
+            if file.metadata()?.is_file() {
+                (&file).take(64).read_to_end(&mut start)?;
+            }
+            ensure!(
+                start.trim_ascii().is_empty() || last_record(&start).is_some(),
+                "it holds something else than a log"
+            );
+            Ok(file)
+        };
+        let file = open().with_context(|| cannot_write(path))?;
         Ok(Self { file, path: path.into(), first_error: Once::new() })
     }
 
     pub fn append(&self, &Attempt { world, input, scopes, report, end, time, .. }: &Attempt<'_>) {
         let mut text = Vec::new();
-        let mut add = |record: Record<'_>| {
-            serde_json::to_writer(&mut text, &record).expect("plain data");
-            text.push(b'\n');
-        };
+        let mut add = |record: Record<'_>| record.add_to(&mut text);
         let names = Vec::from_iter(scopes.iter().map(|scope| full_name(world, scope.method)));
         let (code, bailout) = match end {
             End::Finished(code) => (code, None),
@@ -117,7 +146,18 @@ impl Log {
                 subject: decision.site.subject.map(describe),
             });
         }
-        if let Err(error) = (&self.file).write_all(&text) {
+        self.write(&text);
+    }
+
+    #[cfg(serves_hotspot)]
+    pub fn reject(&self, method: &str, osr_bci: Option<u32>, reason: String) {
+        let mut text = Vec::new();
+        Record::Rejection { method: method.into(), osr_bci, reason }.add_to(&mut text);
+        self.write(&text);
+    }
+
+    fn write(&self, text: &[u8]) {
+        if let Err(error) = (&self.file).write_all(text) {
             self.first_error.call_once(|| note(format_args!("seaway: {}: {error}", cannot_write(&self.path))));
         }
     }

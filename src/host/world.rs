@@ -125,13 +125,11 @@ impl<'a> World<'a> {
         self.answers.class.known(&(class,))
     }
 
-    #[cfg(feature = "inspect")]
     pub(crate) fn replaying(answers: Answers) -> Self {
         Self { answers, ..Self::new(&Absent) }
     }
 
     /// The answers so far, and those that describe all the classes in them and say which is a subtype of which.
-    #[cfg(feature = "inspect")]
     pub(crate) fn answers(&self) -> Answers {
         let answers = &self.answers;
         let mut pending: Vec<_> = answers.class.keys().into_iter().map(|(class,)| class).collect();

@@ -16,7 +16,7 @@ const ROUNDS: usize = 3;
 fn main() -> Result<(), Box<dyn Error>> {
     let prefix = std::env::args().skip(1).find(|word| !word.starts_with("--")).unwrap_or_default().replace('.', "/");
     let (library, mut class_path) = (Source::jdk(&Jdk::find()?)?, ClassPath::default());
-    let mut classes = library.module("java.base")?.list()?;
+    let mut classes = library.module("java.base").ok_or("the JDK has no java.base")?.list()?;
     classes.retain(|class| class.starts_with(&prefix) && class != "module-info");
     class_path.push(library);
     let host = OfflineHost::new(class_path, Isa::Avx2);

@@ -39,7 +39,8 @@ pub fn receive() -> Result<Options> {
     let line = ["seaway".into()].into_iter().chain(words.into_iter().map(OsString::from_vec)).chain(["java".into()]);
     let CommandLine { mut options, .. } = CommandLine::try_parse_from(line)
         .map_err(|error| anyhow!("{}", error.to_string().lines().next().unwrap_or_default()))?;
-    options.stats.take_if(|path| !is_launched && !path.to_string_lossy().contains("%p"));
+    let typed = options.stats.clone();
     options.expand_process_id();
+    options.stats.take_if(|path| !is_launched && Some(&*path) == typed.as_ref());
     Ok(options)
 }

@@ -17,6 +17,7 @@ use seaway_hotspot::{Finished, Refusal, Settings, launch};
 
 use super::handover;
 use crate::arguments::Options;
+use crate::log::Log;
 use crate::pattern::Filter;
 use crate::statistics::StatisticsFile;
 use crate::{note, one_line};
@@ -53,7 +54,7 @@ fn totals() -> MutexGuard<'static, Option<Totals>> {
 }
 
 fn settings() -> Settings {
-    let (compiler, options) = start().unwrap_or_else(|error| {
+    let (compiler, options, log) = start().unwrap_or_else(|error| {
         note(format_args!("seaway: the options are ignored: {}", one_line(&error)));
         Default::default()
     });
@@ -65,7 +66,7 @@ fn settings() -> Settings {
         isa: options.isa(),
         method_filter: None,
         inlining_filter: None,
-        on_request: Some(Box::new(move |request| observe(request, prints))),
+        on_request: Some(Box::new(move |request| observe(request, prints, log.as_ref()))),
         perf: start_perf(&options),
         on_unsupported: |reason| note(format_args!("seaway: running without a top tier: {reason}")),
     };
@@ -79,15 +80,20 @@ fn settings() -> Settings {
     settings
 }
 
-fn start() -> Result<(pipeline::Options, Options)> {
-    let options = handover::receive()?;
+fn start() -> Result<(pipeline::Options, Options, Option<Log>)> {
+    let mut options = handover::receive()?;
+    // The other options still count: one may keep a fault away.
+    let log = options.log.clone().and_then(|path| {
+        Log::open(&path).inspect_err(|error| note(format_args!("seaway: --log is ignored: {}", one_line(error)))).ok()
+    });
+    options.log.take_if(|_| log.is_none());
     let compiler = options.compiler()?;
     if let Some(path) = &options.stats {
         let path = path::absolute(path)?;
         ensure!(launch::at_vm_exit(write_statistics), "cannot arrange to write {} at exit", path.display());
         *totals() = Some(Totals { path, statistics: Statistics::default(), bailouts: BTreeMap::new() });
     }
-    Ok((compiler, options))
+    Ok((compiler, options, log))
 }
 
 fn start_perf(options: &Options) -> Option<Arc<Perf>> {
@@ -118,9 +124,12 @@ fn quieten_panics(allows_backtrace: bool) {
     }));
 }
 
-fn observe(request: &Finished<'_>, prints: bool) {
+fn observe(request: &Finished<'_>, prints: bool, log: Option<&Log>) {
     let &Finished { method, osr_bci, outcome, time, statistics } = request;
     let bailout = outcome.err().and_then(bailout_reason);
+    if let (Some(log), Err(refusal @ Refusal::NotInstalled(_))) = (log, outcome) {
+        log.reject(method, osr_bci, refusal.to_string());
+    }
     if prints {
         match (outcome, &bailout) {
             (Ok(code_bytes), _) => {

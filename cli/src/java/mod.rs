@@ -20,6 +20,9 @@ use crate::arguments::{Java, Options};
 use crate::note;
 use crate::statistics::StatisticsFile;
 
+/// Where `seaway env` puts the flags.
+const FLAGS_VARIABLE: &str = "_JAVA_OPTIONS";
+
 /// Replaces this process with `java`, so it returns only an error.
 pub fn java(Java { arguments, option_words }: &Java, options: &Options) -> Result<ExitCode> {
     // Mistakes in the options are reported here, since the VM is no place for that.
@@ -32,7 +35,12 @@ pub fn java(Java { arguments, option_words }: &Java, options: &Options) -> Resul
     match fitness.and_then(|()| Ok(launch::flags_for(arguments)?)) {
         Ok(flags) => handover::send(java.args(flags), option_words)?,
         Err(_) if !is_present(&program) => {}
-        Err(reason) => note(format_args!("seaway: running on plain java: {reason}")),
+        Err(reason) => {
+            note(format_args!("seaway: running on plain java: {reason}"));
+            if let Some((set, own)) = env::var(FLAGS_VARIABLE).ok().zip(quoted_flags().ok()) {
+                java.env(FLAGS_VARIABLE, set.replace(&own, ""));
+            }
+        }
     }
     Err(java.args(arguments).exec()).with_context(|| format!("cannot run {}", program.display()))
 }
@@ -74,7 +82,7 @@ pub fn vm_variables() -> Result<[(&'static str, Vec<u8>); 2]> {
     };
     Ok([
         extended("JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions")?,
-        extended("_JAVA_OPTIONS", &quoted_flags()?)?,
+        extended(FLAGS_VARIABLE, &quoted_flags()?)?,
     ])
 }
 

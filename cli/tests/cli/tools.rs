@@ -131,6 +131,9 @@ fn a_log_is_read_after_a_kill_and_as_editors_save_it() {
     let ended = folder.seaway("explain cut");
     assert_has(&ended.stderr, &["cut short or damaged: 1"]);
     assert_eq!(ended.success(), expected);
+    folder.write("joined", format!("{}{log}", &log[..40]));
+    assert_eq!(folder.seaway("explain joined").success(), expected);
+    assert_has(&folder.seaway("--log demo.jar run demo.jar").stderr, &["something else than a log"]);
     folder.write("odd", log.replace("Demo::", "Demo\\u001b[2J\\n::"));
     assert_has(&folder.seaway("explain odd").success(), &["Demo\\u{1b}[2J\\n::"]);
     for (arguments, message) in
@@ -144,4 +147,30 @@ fn a_log_is_read_after_a_kill_and_as_editors_save_it() {
 #[test]
 fn the_manuals_commands_explain_the_demo() {
     assert_has(&Folder::with_demo().run_examples("docs/troubleshooting.md"), &["line ", "inlined Demo"]);
+}
+
+#[test]
+fn a_log_that_cannot_be_written_leaves_the_other_options_in_force() {
+    let folder = Folder::with_demo();
+    let script =
+        r#"eval "$("$0" --log demo.jar/log --exclude Logged::work --print-compilation env --)"; "$1" -Xbatch Logged"#;
+    let ended =
+        finish(folder.program("sh").args(["-c", script, SEAWAY]).arg(JDK.tool("java")).env("CLASSPATH", &*CLASSES));
+    assert_has(&ended.stderr, &["--log is ignored"]);
+    assert_has(&ended.stderr, &["Logged::work", "the options exclude it"]);
+}
+
+#[test]
+fn after_env_the_launcher_still_falls_back_to_c2() {
+    let script = r#"eval "$("$0" env)"; "$0" java -XX:+PreserveFramePointer -XX:+PrintFlagsFinal -version"#;
+    let flags = finish(Folder::new().program("sh").args(["-c", script, SEAWAY])).success();
+    assert!(!flags.lines().any(|flag| flag.contains(" UseJVMCICompiler ") && flag.contains("true")), "{flags}");
+}
+
+#[test]
+fn code_that_the_vm_rejects_is_among_the_bail_outs() {
+    let folder = Folder::new();
+    let limit = "-XX:+UnlockExperimentalVMOptions -XX:JVMCINMethodSizeLimit=400";
+    seaway(&folder, &format!("--log new/log java -Xbatch {limit} Logged")).success();
+    assert_has(&folder.seaway("explain new/log").success(), &["Logged::", "was not installed"]);
 }
