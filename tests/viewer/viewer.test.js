@@ -12,7 +12,13 @@ import { compilePage, folder, launch, repository, seaway, visit } from "./browse
 const browser = await launch();
 after(() => browser.close());
 
-const SAMPLE = [repository("tests/viewer/Sample.java"), "--method", "Sample::sumOfSquares", "--disable", "vectorize_loops,unroll_loops"];
+const SAMPLE = [
+  repository("tests/viewer/Sample.java"),
+  "--method",
+  "Sample::sumOfSquares",
+  "--disable",
+  "vectorize_loops,unroll_loops",
+];
 const sample = compilePage(...SAMPLE);
 
 /** @param {Page} page @param {string} selector */
