@@ -26,7 +26,8 @@ fn static_or_not(is_static: bool) -> &'static str {
 pub(super) fn method(world: &World<'_>, _: MethodId, mut info: MethodInfo) -> MethodInfo {
     let (code, slots) = (info.code.take(), info.argument_kinds().map(JavaKind::slots).sum::<usize>());
     let MethodInfo { name, descriptor, signature, .. } = &info;
-    if Signature::parse(descriptor).as_ref() != Some(signature) {
+    // A descriptor is only shown, so it may name classes as no JVM could.
+    if Signature::parse(descriptor).is_some_and(|parsed| parsed != *signature) {
         world.contradict(format!("the signature of {name} is not that of its descriptor {descriptor}"));
         return info;
     }
