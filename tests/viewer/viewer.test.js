@@ -134,12 +134,13 @@ test("search steps through nodes and assembly, and finds ids and types", () =>
     await page.keyboard.press("/");
     await page.keyboard.type("mul");
     await page.keyboard.press("Enter");
-    assert.equal(await textOf(page, "#match-count"), "1 of 2");
+    // One node, and an instruction in each copy of the tiny loop.
+    assert.equal(await textOf(page, "#match-count"), "1 of 3");
     const name = await textOf(page, "#rows .chosen .name");
     await page.keyboard.press("Enter");
     assert.match(await textOf(page, "#assembly .chosen"), /imul/);
     await page.keyboard.press("Shift+Enter");
-    assert.equal(await textOf(page, "#match-count"), "1 of 2");
+    assert.equal(await textOf(page, "#match-count"), "1 of 3");
     await page.fill("#search", name);
     assert.match(await textOf(page, "#matches .row"), /^%\d+ = Mul[^\n]*$/);
     await page.fill("#search", "non_null int[]");
