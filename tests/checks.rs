@@ -184,3 +184,10 @@ fn the_disassembly_shows_what_the_tables_say() {
         assert!(emitted.text.contains(part), "{part} is not in\n{}", emitted.text);
     }
 }
+
+#[test]
+fn any_test_for_null_that_fails_only_once_can_be_implicit() {
+    let with = |trap: &str| Emitted::new(&null_checked(LOAD).replace("null_check recompile", trap), Some(PAGE));
+    assert_eq!(with("unreached reinterpret").implicit(Reason::Unreached).mnemonic(), Mnemonic::Mov);
+    with("unreached none").assert_explicit(Reason::Unreached);
+}

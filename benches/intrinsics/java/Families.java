@@ -50,7 +50,7 @@ final class Families {
             new Family("java", false, Families::leftAsJava, 64));
     static final double LEAST_SPEED = 0.8;
     /** Each row is the median over so many pairs of VMs. */
-    static final int PAIRS = 1;
+    static final int PAIRS = 3;
     static final long LONGEST_WARM_UP_NANOS = 1_500_000_000;
 
     static class Cell implements Cloneable {

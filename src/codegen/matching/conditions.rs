@@ -4,7 +4,7 @@ use super::Matcher;
 use super::arithmetic::Alu;
 use crate::asm::{Code, Condition};
 use crate::codegen::lir::{Arg, Check, Form, Test, by_width};
-use crate::host::{Kind, Reason, Trap};
+use crate::host::{Action, Kind, Reason, Trap};
 use crate::ir::{Cond, NodeId, Op};
 
 type Compared = (Test, [Arg; 2]);
@@ -30,6 +30,12 @@ impl Matcher<'_> {
             self.inst.check = match trap.speculation.reason {
                 Reason::NullCheck => tested.map(Check::NotNull),
                 Reason::ZeroCheck => tested.map(Check::NotZero),
+                // A fault is slow, so any other test for null may become one only if it fails just once.
+                _ if graph.kind(graph.input(condition, 0)).is_reference()
+                    && matches!(trap.action, Action::Recompile | Action::Reinterpret) =>
+                {
+                    tested.map(Check::NotNull)
+                }
                 _ => None,
             };
         }
