@@ -47,6 +47,23 @@ fn a_printed_graph_reads_back_as_the_same_text() {
 }
 
 #[test]
+fn a_load_stays_above_a_sequence_that_writes_its_class() {
+    for (class, place) in [("element int", "array, 0"), ("Point::x", "point")] {
+        let source = format!(
+            "class Point
+            field Point::x: int
+            sequence fill: void writes {class}
+            graph f(array: int[], point: Point): int
+              old = Read({class}) {place} memory=entry
+              Sequence(fill) array, point
+              Return old"
+        );
+        let printed = reprinted(&reprinted(&source));
+        assert!(printed.find("= Read(").unwrap() < printed.find("= Sequence(").unwrap(), "{printed}");
+    }
+}
+
+#[test]
 fn the_graphs_of_all_ir_tests_read_back_after_every_phase() {
     let files = ir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("ir-tests"));
     assert!(!files.is_empty());

@@ -10,7 +10,7 @@ use crate::host::{
     BoxCache, BoxInfo, ClassId, ClassInfo, Classes, FieldId, FieldInfo, Initialization, InlineHint, Intrinsic,
     JavaKind, Kind, MethodId, MethodInfo, ObjectId, ObjectInfo, Shape, Signature,
 };
-use crate::ir::{Helper, Sequence, SequenceRegisters};
+use crate::ir::{Access, Helper, Location, Sequence, SequenceRegisters};
 use crate::text::declarations::{Declarations, Element, Method, plain_class};
 use crate::text::words::ROOT_CLASS;
 
@@ -71,6 +71,7 @@ struct DeclaredSequence {
     name: String,
     result: Option<Kind>,
     temporaries: u8,
+    writes: Option<Location>,
 }
 
 impl Sequence for DeclaredSequence {
@@ -84,6 +85,10 @@ impl Sequence for DeclaredSequence {
 
     fn temporaries(&self) -> usize {
         self.temporaries.into()
+    }
+
+    fn writes(&self) -> Option<Location> {
+        self.writes
     }
 
     fn emit(&self, asm: &mut Assembler, _: &SequenceRegisters<'_>) {
@@ -273,7 +278,14 @@ impl<'s> Symbols<'s> {
     fn declare_sequence(&mut self, cursor: &mut Cursor<'s>) -> Parsed<()> {
         let (spot, name, result) = (cursor.spot(), simple_name(cursor)?, result_kind(cursor)?);
         let temporaries = cursor.keyed_integer("temporaries")?.unwrap_or(0);
-        self.sequences.define(name, spot, Arc::new(DeclaredSequence { name: name.text.into(), result, temporaries }))
+        let writes = match cursor.eat("writes") {
+            true if cursor.eat("element") => Some(Access::element(cursor.keyword()?).location),
+            true => Some(Location::Field(self.field(cursor)?)),
+            false => None,
+        };
+        spot.require(writes != Some(Location::Element(JavaKind::Void)), "memory holds no `void`")?;
+        let sequence = DeclaredSequence { name: name.text.into(), result, temporaries, writes };
+        self.sequences.define(name, spot, Arc::new(sequence))
     }
 
     /// A kind, a class or an array of either.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::host::{
     BoxCache, BoxInfo, ClassId, FieldId, Initialization, Intrinsic, JavaKind, MethodId, ObjectId, Shape, World,
 };
-use crate::ir::{Helper, Sequence};
+use crate::ir::{Helper, Location, Sequence};
 use crate::text::words::{Keyword, ROOT_CLASS, is_reserved, is_word_character};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -79,7 +79,12 @@ impl<'a> Names<'a> {
 
     pub(super) fn sequence(&mut self, sequence: &dyn Sequence) -> String {
         let result = sequence.result().map_or("void", Keyword::word);
-        self.code("sequence", sequence.name(), format!("{result} temporaries={}", sequence.temporaries()))
+        let writes = match sequence.writes() {
+            Some(Location::Element(kind)) => format!(" writes element {}", kind.word()),
+            Some(Location::Field(field)) => format!(" writes {}", self.field(field)),
+            _ => String::new(),
+        };
+        self.code("sequence", sequence.name(), format!("{result} temporaries={}{writes}", sequence.temporaries()))
     }
 
     fn code(&mut self, sort: &'static str, name: &str, facts: String) -> String {
