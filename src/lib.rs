@@ -27,5 +27,6 @@ pub mod runtime;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod text;
+mod vector;
 
 pub use pipeline::{Compiler, Options};

@@ -17,9 +17,7 @@ final class Compare {
         static Side start(List<String> java, Families.Family family, int length) throws IOException {
             List<String> command = new ArrayList<>(java);
             command.addAll(FLAGS);
-            if (!family.isBuiltIn()) {
-                command.add("--add-modules=jdk.incubator.vector");
-            }
+            command.addAll(Families.FLAGS);
             command.addAll(List.of("-cp", System.getProperty("java.class.path"), "Timer", family.name(), "" + length));
             return new Side(new ProcessBuilder(command).start());
         }
@@ -32,9 +30,10 @@ final class Compare {
             return line;
         }
 
-        double time(String name) throws IOException {
+        /** The nanoseconds and the bytes of one run. */
+        double[] turn(String name) throws IOException {
             process.outputWriter().append(name).append('\n').flush();
-            return Double.parseDouble(line());
+            return Arrays.stream(line().split(" ")).mapToDouble(Double::parseDouble).toArray();
         }
 
         @Override
@@ -49,7 +48,7 @@ final class Compare {
         List<String> c2 = List.of(Path.of(jdk, "bin", "java").toString()), seaway = List.of(args[0], "--jdk", jdk, "java");
         Pattern filter = Pattern.compile(args[1]);
         int timed = 0, missed = 0;
-        System.out.printf("%-48s %10s %10s %6s%n", "family/length/name", "C2, ns", "Seaway, ns", "speed");
+        System.out.printf("%-48s %10s %10s %6s %8s%n", "family/length/name", "C2, ns", "Seaway, ns", "speed", "bytes");
         for (Families.Family family : Families.ALL) {
             for (int length : family.lengths()) {
                 String prefix = family.name() + "/" + length + "/";
@@ -72,17 +71,21 @@ final class Compare {
                 double logarithms = 0;
                 for (var row : rows.entrySet()) {
                     Figures figures = Figures.median(row.getValue());
-                    System.out.printf("%-48s %10.1f %10.1f %6.2f%n", prefix + row.getKey(), figures.c2, figures.seaway, figures.speed);
+                    System.out.printf("%-48s %10.1f %10.1f %6.2f %8.1f%n",
+                            prefix + row.getKey(), figures.c2, figures.seaway, figures.speed, figures.bytes);
                     timed++;
-                    missed += figures.speed < Families.LEAST_SPEED && family.isBuiltIn() ? 1 : 0;
+                    boolean isMissed = figures.speed < Families.LEAST_SPEED || figures.bytes > Families.MOST_BYTES;
+                    missed += isMissed && family.isBuiltIn() ? 1 : 0;
                     logarithms += Math.log(figures.speed);
                 }
                 if (!rows.isEmpty()) {
-                    System.out.printf("%-70s %6.2f%n", prefix + " geometric mean", Math.exp(logarithms / rows.size()));
+                    double mean = Math.exp(logarithms / rows.size());
+                    System.out.printf("%-70s %6.2f%n", prefix + " geometric mean", mean);
+                    missed += mean < Families.LEAST_MEAN && family.isBuiltIn() ? 1 : 0;
                 }
             }
         }
-        System.out.printf("%d timed; %d that are built in run at less than %.1f of C2's speed%n", timed, missed, Families.LEAST_SPEED);
+        System.out.printf("%d timed; %d missed a floor%n", timed, missed);
         System.exit(timed == 0 ? 2 : Math.min(missed, 1));
     }
 
@@ -90,15 +93,16 @@ final class Compare {
     private static Figures takeTurns(Side baseline, Side candidate, String name) throws IOException {
         List<Figures> turns = new ArrayList<>();
         for (int turn = 0; turn < TURNS; turn++) {
-            double c2 = baseline.time(name), seaway = candidate.time(name);
-            turns.add(new Figures(c2, seaway, c2 / seaway));
+            double[] c2 = baseline.turn(name), seaway = candidate.turn(name);
+            turns.add(new Figures(c2[0], seaway[0], c2[0] / seaway[0], seaway[1]));
         }
         return Figures.median(turns);
     }
 
-    private record Figures(double c2, double seaway, double speed) {
+    private record Figures(double c2, double seaway, double speed, double bytes) {
         static Figures median(List<Figures> all) {
-            return new Figures(median(all, Figures::c2), median(all, Figures::seaway), median(all, Figures::speed));
+            return new Figures(
+                    median(all, Figures::c2), median(all, Figures::seaway), median(all, Figures::speed), median(all, Figures::bytes));
         }
 
         private static double median(List<Figures> all, ToDoubleFunction<Figures> figure) {

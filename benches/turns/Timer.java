@@ -1,17 +1,20 @@
+import com.sun.management.ThreadMXBean;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.invoke.MethodHandles;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.util.Map;
 import java.util.function.LongSupplier;
 
-/** One VM's side. For each name that it reads, it runs that operation for a turn, and prints its CPU time in ns. */
+/**
+ * One VM's side. For each name that it reads, it runs that operation for a turn, and prints its CPU time in ns
+ * and the bytes that it has allocated.
+ */
 final class Timer {
     private static final long TURN_NANOS = 5_000_000, WARM_UP_NANOS = 60_000_000;
     /** Enough for the loop to reach the top tier. */
     private static final int WARM_UP_LOOPS = 1_200;
-    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     static long sink;
 
@@ -42,13 +45,15 @@ final class Timer {
     }
 
     /** Reading the clock is a system call, so it is read ever less often. */
-    private static double turn(LongSupplier loop) {
+    private static String turn(LongSupplier loop) {
+        long allocated = THREADS.getCurrentThreadAllocatedBytes();
         long start = THREADS.getCurrentThreadCpuTime(), spent = 0, loops = 0;
         for (; spent < TURN_NANOS; spent = THREADS.getCurrentThreadCpuTime() - start) {
             for (long end = 2 * loops + 1; loops < end; loops++) {
                 sink += loop.getAsLong();
             }
         }
-        return (double) spent / (loops * Loop.REPEATS);
+        double runs = loops * Loop.REPEATS, bytes = THREADS.getCurrentThreadAllocatedBytes() - allocated;
+        return spent / runs + " " + bytes / runs;
     }
 }

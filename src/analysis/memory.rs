@@ -21,8 +21,12 @@ impl Writes {
     /// What `node` may write.
     pub fn of(graph: &Graph, node: NodeId) -> Self {
         match graph.op(node) {
-            Op::Load(access) | Op::Store(access) if access.ordered => Self::Everything,
-            Op::Store(access) if matches!(access.location, Location::Field(_) | Location::Element(_)) => {
+            Op::Load(access) | Op::Store(access) | Op::LoadLanes(access) | Op::StoreLanes(access) if access.ordered => {
+                Self::Everything
+            }
+            Op::Store(access) | Op::StoreLanes(access)
+                if matches!(access.location, Location::Field(_) | Location::Element(_)) =>
+            {
                 Self::Only(access.location)
             }
             Op::Call(_) if graph.is_boxing_method(node) => Self::Nothing,

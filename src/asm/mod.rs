@@ -9,12 +9,12 @@ mod vector;
 pub use iced_x86::{self, Code};
 pub use layout::Assembled;
 pub use operand::{Condition, Operand, address, sized};
-pub(crate) use vector::{OperandClass, vector_code};
+pub(crate) use vector::{OperandClass, vector_code, vector_register};
 
 use iced_x86::{Encoder, Instruction, MemoryOperand, Register};
 use rustc_hash::FxHashMap;
 
-use crate::host::{Reg, RelocationTarget};
+use crate::host::{CompiledMethod, Reg, RelocationTarget};
 use layout::{Anchor, Flexible, Reference, Section};
 
 /// A position in the code, which may be used before it is bound.
@@ -38,6 +38,9 @@ pub struct Assembler {
     relocations: Vec<(Label, Label, RelocationTarget)>,
     marks: Vec<(Label, u32)>,
     constants: FxHashMap<(u128, usize), Label>,
+    tables: FxHashMap<Vec<u8>, Label>,
+    /// Whether instructions of SSE get their forms of AVX, which do not wait for the upper halves of registers.
+    pub(crate) prefers_vex: bool,
 }
 
 impl Default for Assembler {
@@ -60,6 +63,8 @@ impl Assembler {
             relocations: Vec::new(),
             marks: Vec::new(),
             constants: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            prefers_vex: false,
         }
     }
 
@@ -144,7 +149,10 @@ impl Assembler {
     }
 
     fn op(&mut self, code: Code, operands: &[Operand]) {
-        self.masked_op(code, operands, Register::None);
+        match self.prefers_vex.then(|| vector::with_vex(code, operands)).flatten() {
+            Some((code, operands)) => self.masked_op(code, &operands, Register::None),
+            None => self.masked_op(code, operands, Register::None),
+        }
     }
 
     /// Appends an instruction that writes only the lanes which the register `mask` has, if that is any.
@@ -176,6 +184,8 @@ impl Assembler {
             [Memory(a), R(b), Immediate(c)] => Instruction::with3(code, a, b, word(c)),
             [R(a), R(b), R(c), R(d)] => Instruction::with4(code, a, b, c, d),
             [R(a), R(b), R(c), Immediate(d)] => Instruction::with4(code, a, b, c, word(d)),
+            [R(a), R(b), Memory(c), R(d)] => Instruction::with4(code, a, b, c, d),
+            [R(a), R(b), Memory(c), Immediate(d)] => Instruction::with4(code, a, b, c, word(d)),
             _ => panic!("cannot encode {code:?} with {operands:?}"),
         };
         let mut instruction = instruction.unwrap_or_else(|error| panic!("cannot encode {code:?}: {error}"));
@@ -252,8 +262,12 @@ impl Assembler {
 
     /// Bytes, placed after the code at a multiple of 16. Use them as an [`Operand::Data`].
     pub fn table(&mut self, bytes: &[u8]) -> Label {
-        let label = self.data_label(16);
+        if let Some(&label) = self.tables.get(bytes) {
+            return label;
+        }
+        let label = self.data_label(bytes.len().next_power_of_two().clamp(16, CompiledMethod::ALIGNMENT));
         self.data.bytes.extend_from_slice(bytes);
+        self.tables.insert(bytes.into(), label);
         label
     }
 

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use iced_x86::{Code, EncodingKind, Mnemonic, OpCodeOperandKind};
+use iced_x86::{Code, EncodingKind, Mnemonic, OpCodeOperandKind, Register};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Operand;
 use crate::host::Isa;
 
 /// What an operand is, as far as that chooses between the forms of an instruction.
@@ -17,22 +18,65 @@ pub(crate) enum OperandClass {
     General(u32),
     Mask,
     Memory,
+    /// Memory with an int index for each lane, in a register of so many bytes.
+    Scattered(u32),
     Immediate,
 }
 
+/// The name that each instruction of SSE has in AVX.
+static AVX_NAMES: LazyLock<FxHashMap<Mnemonic, Mnemonic>> = LazyLock::new(|| {
+    let spelled = |name: Mnemonic| format!("{name:?}").to_lowercase();
+    let names: FxHashMap<_, _> = Mnemonic::values().map(|name| (spelled(name), name)).collect();
+    names.iter().filter_map(|(spelling, &name)| Some((*names.get(spelling.strip_prefix('v')?)?, name))).collect()
+});
+
 /// The forms of each instruction, with those of SSE under the name that they have in AVX.
 static FORMS: LazyLock<FxHashMap<Mnemonic, SmallVec<[Code; 8]>>> = LazyLock::new(|| {
-    let names: FxHashMap<_, _> = Mnemonic::values().map(|name| (format!("{name:?}").to_lowercase(), name)).collect();
     let mut forms = FxHashMap::<_, SmallVec<_>>::default();
     for code in Code::values() {
         let name = match code.op_code().encoding() {
-            EncodingKind::Legacy => names.get(&format!("v{:?}", code.mnemonic()).to_lowercase()).copied(),
+            EncodingKind::Legacy => AVX_NAMES.get(&code.mnemonic()).copied(),
             _ => Some(code.mnemonic()),
         };
         name.into_iter().for_each(|name| forms.entry(name).or_default().push(code));
     }
     forms
 });
+
+/// The `xmm`, `ymm` or `zmm` register with this number.
+pub(crate) fn vector_register(number: usize, bytes: u32) -> Register {
+    [Register::XMM0, Register::YMM0, Register::ZMM0][bytes as usize / 32] + number as u32
+}
+
+/// An instruction of SSE as one of AVX, which may name its result again as its first source.
+pub(super) fn with_vex(code: Code, operands: &[Operand]) -> Option<(Code, SmallVec<[Operand; 4]>)> {
+    let class = |operand: &Operand| match *operand {
+        Operand::Register(register) if register.is_xmm() => OperandClass::Vector(16),
+        Operand::Register(register) => {
+            OperandClass::General(if (Register::RAX..=Register::R15).contains(&register) { 8 } else { 4 })
+        }
+        Operand::Memory(_) | Operand::Data(_) => OperandClass::Memory,
+        Operand::Immediate(_) | Operand::Relocated(_) => OperandClass::Immediate,
+    };
+    let classes = |operands: &[Operand]| operands.iter().map(class).collect::<SmallVec<[_; 4]>>();
+    classes(operands).contains(&OperandClass::Vector(16)).then_some(())?;
+    let forms = FORMS.get(AVX_NAMES.get(&code.mnemonic())?)?;
+    let bytes = |code: Code| code.op_code().memory_size().size();
+    [0, 1].into_iter().find_map(|repeated| {
+        let operands: SmallVec<_> = operands[..repeated].iter().chain(operands).copied().collect();
+        let classes = classes(&operands);
+        let is_like = |other: Code| !classes.contains(&OperandClass::Memory) || bytes(other) == bytes(code);
+        let found = forms.iter().find(|&&other| takes(other, EncodingKind::VEX, &classes) && is_like(other))?;
+        Some((*found, operands))
+    })
+}
+
+fn takes(code: Code, encoding: EncodingKind, operands: &[OperandClass]) -> bool {
+    let (form, kinds) = (code.op_code(), code.op_code().op_kinds());
+    form.encoding() == encoding
+        && kinds.len() == operands.len()
+        && kinds.iter().zip(operands).all(|(&kind, &operand)| accepts(kind, operand))
+}
 
 /// The form of `name` for `operands`, and whether it lacks the second of them, so that it works on its result in place.
 ///
@@ -46,14 +90,7 @@ pub(crate) fn vector_code(name: Mnemonic, operands: &[OperandClass], isa: Isa) -
         _ => EncodingKind::VEX,
     };
     let forms = FORMS.get(&if isa == Isa::Avx512 { in_avx512(name) } else { name })?;
-    let find = |operands: &[OperandClass]| {
-        forms.iter().copied().find(|code| {
-            let (form, kinds) = (code.op_code(), code.op_code().op_kinds());
-            form.encoding() == encoding
-                && kinds.len() == operands.len()
-                && kinds.iter().zip(operands).all(|(&kind, &operand)| accepts(kind, operand))
-        })
-    };
+    let find = |operands: &[OperandClass]| forms.iter().copied().find(|&code| takes(code, encoding, operands));
     let in_place = || (isa == Isa::Sse42 && operands[0] == operands[1]).then(|| find(&operands[1..]))?;
     find(operands).map(|code| (code, false)).or_else(|| Some((in_place()?, true)))
 }
@@ -82,7 +119,10 @@ fn accepts(kind: OpCodeOperandKind, operand: OperandClass) -> bool {
         OperandClass::General(8) => matches!(kind, r64_reg | r64_rm | r64_or_mem),
         OperandClass::General(_) => matches!(kind, r32_reg | r32_rm | r32_or_mem),
         OperandClass::Mask => matches!(kind, k_reg | k_rm | k_vvvv | k_or_mem),
-        OperandClass::Memory => matches!(kind, mem | xmm_or_mem | ymm_or_mem | zmm_or_mem | r32_or_mem | r64_or_mem),
+        OperandClass::Memory => {
+            matches!(kind, mem | xmm_or_mem | ymm_or_mem | zmm_or_mem | r32_or_mem | r64_or_mem | k_or_mem)
+        }
+        OperandClass::Scattered(bytes) => kind == [mem_vsib32x, mem_vsib32y, mem_vsib32z][bytes as usize / 32],
         OperandClass::Immediate => kind == imm8,
     }
 }

@@ -16,6 +16,7 @@ pub(super) fn fold_checks(lir: &mut Lir, limit: u32) {
             match (guard.form, guard.check, taker) {
                 (Form::TrapIf(_, trap), Some(check), Some(taker))
                     if guard.fault.is_none()
+                        && !guard.spills_vectors
                         && faults(taker, check, limit)
                         && taker.state.is_none_or(|state| Some(state) == guard.state) =>
                 {
@@ -32,7 +33,7 @@ fn accessed(inst: &Inst) -> Option<Address> {
     inst.args
         .iter()
         .find_map(|arg| if let Arg::Memory(address) = arg { Some(*address) } else { None })
-        .filter(|_| !matches!(inst.form, Form::Lea))
+        .filter(|_| !matches!(inst.form, Form::Lea | Form::Vector(_)))
 }
 
 /// Whether it only computes on registers, so that running it before a failed check does no harm.

@@ -12,6 +12,7 @@ use crate::asm::{Code, Condition};
 use crate::host::{Compression, Kind, Reg, RegSet, RelocationTarget, Trap};
 use crate::ir::{CallId, HelperId, NodeId, SequenceId, SwitchId};
 use crate::lowering::Exit;
+use crate::vector::snippet::Snippet;
 
 /// A value that is defined once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -173,6 +174,8 @@ pub enum Form {
     Select(Test),
     StoreLoadFence,
     Sequence(SequenceId),
+    /// One of [`Lir::snippets`], whose address is a.
+    Vector(u32),
 
     /// Traps if the test holds.
     TrapIf(Test, Trap),
@@ -208,6 +211,9 @@ pub struct Inst {
     /// The use whose register the result would best take over.
     pub reuses: u8,
     pub temporaries: u8,
+    pub vector_temporaries: u8,
+    /// Whether vectors must be on the stack, since a VM looks at them or does not keep whole registers.
+    pub spills_vectors: bool,
     /// The registers that it destroys. Only fixed uses and a fixed result may be in them.
     pub clobbers: RegSet,
     /// An index into [`Lir::states`]. Its values need a place, but no register, until the instruction is over.
@@ -249,6 +255,8 @@ pub struct State {
     pub values: Vec<VReg>,
     /// In a trap's state: the nodes that are one of those plus a constant, which only the trap itself adds.
     pub sums: SmallVec<[(NodeId, VReg, i32); 1]>,
+    /// Each `VirtualLanes`, with the value that has its vector.
+    pub vectors: Vec<(NodeId, VReg)>,
 }
 
 #[derive(Default)]
@@ -262,6 +270,7 @@ pub struct Lir {
     pub value_of: Vec<Option<VReg>>,
     /// The value that stands for each node in a state, which for a decoded reference is the compressed one.
     pub state_value_of: Vec<Option<VReg>>,
+    pub snippets: Vec<Snippet>,
     pub outgoing_words: u32,
 }
 
@@ -274,6 +283,15 @@ impl Lir {
     #[inline]
     pub fn kind(&self, value: VReg) -> Kind {
         self.values[value.index()].kind
+    }
+
+    /// The bytes of the largest spill slot.
+    pub fn widest_slot(&self) -> u32 {
+        if self.snippets.is_empty() {
+            8
+        } else {
+            self.values.iter().fold(8, |most, value| most.max(value.kind.slot_bytes()))
+        }
     }
 
     #[inline]
@@ -304,5 +322,6 @@ pub fn move_codes(kind: Kind) -> (Code, Code) {
         Kind::Long | Kind::Ref => (Code::Mov_r64_rm64, Code::Mov_rm64_r64),
         Kind::Float => (Code::Movss_xmm_xmmm32, Code::Movss_xmmm32_xmm),
         Kind::Double => (Code::Movsd_xmm_xmmm64, Code::Movsd_xmmm64_xmm),
+        Kind::V128 | Kind::V256 | Kind::V512 => unreachable!("the moves of vectors depend on the instruction set"),
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use crate::analysis::{Cfg, Schedule};
-use crate::host::{Bailout, CompiledMethod, Kind, Machine, Reg, RegSet, World};
+use crate::host::{Bailout, CompiledMethod, Isa, Kind, Machine, Reg, RegSet, World};
 use crate::ir::{Graph, NodeId};
 use crate::lowering::Lowering;
 use lir::{Inst, Lir, Need, VReg};
@@ -22,11 +22,12 @@ use regalloc::Allocation;
 const SCRATCH: Reg = Reg::SCRATCH;
 
 /// The registers that can hold values.
-fn allocatable(machine: &Machine) -> RegSet {
-    let vectors: Vec<_> = (0..SCRATCH.number()).map(Reg::xmm).collect();
+fn allocatable(machine: &Machine, lir: &Lir) -> RegSet {
+    let has_upper = machine.isa == Isa::Avx512 && !lir.snippets.is_empty();
+    let vectors = if has_upper { RegSet::VECTOR } else { RegSet::VECTOR - RegSet::UPPER_VECTOR };
     let heap_base = machine.compression.and_then(|compression| compression.base);
-    (RegSet::GENERAL | RegSet::of(&vectors))
-        - RegSet::of(&[Reg::RSP, machine.thread])
+    (RegSet::GENERAL | vectors)
+        - RegSet::of(&[Reg::RSP, SCRATCH, machine.thread])
         - RegSet::of(heap_base.as_slice())
         - machine.reserved
 }
@@ -34,13 +35,13 @@ fn allocatable(machine: &Machine) -> RegSet {
 /// Some of `registers`, but as many as any one instruction can need.
 fn few_of(registers: RegSet, lir: &Lir, mut random: Rng) -> RegSet {
     let mut kept = RegSet::EMPTY;
-    for class in [RegSet::GENERAL, RegSet::VECTOR] {
+    for class in [RegSet::GENERAL, RegSet::VECTOR - RegSet::UPPER_VECTOR] {
         let needs = |inst: &Inst| {
-            let is_of_class = |value: VReg| RegSet::holding(lir.kind(value)) == class;
+            let is_of_class = |value: VReg| RegSet::holding(lir.kind(value)) & class == class;
             let operands = inst.uses.iter().filter(|used| matches!(used.need, Need::Register | Need::Any));
             let result = inst.result.filter(|_| inst.result_register.is_none());
             let own = operands.map(|used| used.value).chain(result).filter(|&value| is_of_class(value)).count();
-            let own = own + usize::from(inst.temporaries);
+            let own = own + usize::from(inst.temporaries.max(inst.vector_temporaries));
             if own == 0 { 0 } else { own + (inst.clobbers & class).size() }
         };
         let mut members: Vec<_> = (registers & class).iter().collect();
@@ -96,7 +97,7 @@ impl Backend {
 
     pub fn allocate_registers(&mut self, graph: &Graph, machine: &Machine, verify: bool) -> Result<(), String> {
         let ((cfg, _), lir) = self.scheduled.as_ref().zip(self.lir.as_ref()).expect("matched instructions");
-        let all = allocatable(machine);
+        let all = allocatable(machine, lir);
         let registers = graph.stress("registers").map_or(all, |random| few_of(all, lir, random));
         let allocation = self.allocation.insert(regalloc::allocate(lir, cfg, registers));
         if verify { regalloc::check(lir, cfg, allocation) } else { Ok(()) }

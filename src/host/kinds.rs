@@ -87,6 +87,12 @@ pub enum Kind {
     Ref,
     /// A compressed reference.
     Narrow,
+    /// A vector of at most 16 bytes. Vectors are no arguments, results or slots of frames.
+    V128,
+    /// A vector of 32 bytes.
+    V256,
+    /// A vector of 64 bytes.
+    V512,
 }
 
 impl Kind {
@@ -102,9 +108,24 @@ impl Kind {
         })
     }
 
-    /// Whether values live in vector registers.
+    /// The kind of vectors of so many bytes, which are 64 at most.
+    pub fn vector(bytes: u32) -> Self {
+        [Self::V128, Self::V256, Self::V512][bytes as usize / 32]
+    }
+
+    /// Whether it is a float or a double.
     pub fn is_float(self) -> bool {
         matches!(self, Self::Float | Self::Double)
+    }
+
+    /// Whether it is a vector.
+    pub fn is_vector(self) -> bool {
+        self >= Self::V128
+    }
+
+    /// The bytes of a spill slot.
+    pub fn slot_bytes(self) -> u32 {
+        if self.is_vector() { 16 << (self as u32 - Self::V128 as u32) } else { 8 }
     }
 
     /// Whether values take 64 bits.

@@ -89,6 +89,8 @@ impl RegSet {
     pub const GENERAL: Self = Self(0xffff);
     /// The vector registers.
     pub const VECTOR: Self = Self(0xffff_ffff_0000);
+    /// Those of them that only AVX-512 has, and only vectors are kept in.
+    pub const UPPER_VECTOR: Self = Self(0xffff_0000_0000);
     /// Every register.
     pub const ALL: Self = Self(Self::GENERAL.0 | Self::VECTOR.0);
 
@@ -99,7 +101,11 @@ impl RegSet {
 
     /// The registers that can hold `kind`.
     pub fn holding(kind: Kind) -> Self {
-        if kind.is_float() { Self::VECTOR } else { Self::GENERAL }
+        match kind {
+            Kind::Float | Kind::Double => Self::VECTOR - Self::UPPER_VECTOR,
+            _ if kind.is_vector() => Self::VECTOR,
+            _ => Self::GENERAL,
+        }
     }
 
     /// Whether `register` is a member.
@@ -156,8 +162,8 @@ pub enum Isa {
     Sse42,
     /// AVX2, FMA, BMI1, BMI2 and `lzcnt` too.
     Avx2,
-    /// AVX-512 too: F, CD, BW, DQ, VL, VBMI and VPOPCNTDQ. The processors that lack the last two lower their clock for
-    /// 64-byte vectors, and are better off with AVX2.
+    /// AVX-512 too: F, CD, BW, DQ, VL, VBMI, VBMI2, BITALG and VPOPCNTDQ. The processors that lack the last four lower their
+    /// clock for 64-byte vectors, and are better off with AVX2.
     Avx512,
 }
 
@@ -182,7 +188,8 @@ impl Isa {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
                 let has_core = has!("avx512f") && has!("avx512cd") && has!("avx512bw") && has!("avx512dq");
-                let has_all = has_core && has!("avx512vl") && has!("avx512vbmi") && has!("avx512vpopcntdq");
+                let has_bytes = has!("avx512vbmi") && has!("avx512vbmi2") && has!("avx512bitalg");
+                let has_all = has_core && has_bytes && has!("avx512vl") && has!("avx512vpopcntdq");
                 return if has_all { Self::Avx512 } else { Self::Avx2 };
             }
         }

@@ -111,6 +111,12 @@ pub trait Classes {
         unreachable!("the host gave out {field:?} but does not describe fields")
     }
 
+    /// Whether the instances of `class` and its subclasses stand for vectors. Calls that pass them are then inlined, and
+    /// a variable that holds one is taken to keep its class.
+    fn holds_vector(&self, class: ClassId) -> bool {
+        false
+    }
+
     /// All fields of an instance of a concrete class, inherited ones too, in the order in which
     /// [`VirtualObject::Object`](super::VirtualObject::Object) gives their values. With `None`, its instances are always
     /// allocated, as they must be if the collector treats them specially.

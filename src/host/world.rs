@@ -66,6 +66,7 @@ remembered! {
     link_field(method: MethodId, bci: u32) -> Option<FieldId> = plain, if link_field;
     field(field: FieldId) -> Rc<FieldInfo> = Rc::new;
     instance_fields(class: ClassId) -> Option<Rc<Vec<FieldId>>> = shared, if instance_fields;
+    holds_vector(class: ClassId) -> bool = plain;
     constant_field(field: FieldId, object: Option<ObjectId>) -> Option<Constant> = plain, if constant_field;
     constant_element(array: ObjectId, index: i32) -> Option<Constant> = plain, if constant_element;
     handle_target(linker: MethodId, handle: ObjectId) -> Option<(MethodId, Dispatch)> = plain;

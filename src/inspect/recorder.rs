@@ -209,6 +209,7 @@ fn dump_blocks(graph: &Graph, cfg: &Cfg, schedule: &Schedule) -> Vec<DumpedBlock
 fn category(op: Op) -> &'static str {
     match op {
         Op::Load(_) | Op::Read(_) | Op::Store(_) | Op::Fence(_) | Op::ArrayCopy(_) => "memory",
+        Op::LoadLanes(_) | Op::StoreLanes(_) => "memory",
         _ if op.is_constant() => "constant",
         _ if op.is(Flags::VIRTUAL) => "state",
         _ if op.is(Flags::FIXED) => "control",

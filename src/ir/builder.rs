@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Access, Cond, Graph, Helper, HelperEffect, NodeId, Op, Probability, RefType, Sequence, Type, infer, slot};
-use crate::host::{Action, Constant, JavaKind, Kind, Reason, Speculation, Trap, World};
+use super::{
+    Access, Boxed, Cond, Graph, Helper, HelperEffect, Lanes, NodeId, Op, Probability, RefType, Sequence, Type,
+    VectorOp, infer, slot,
+};
+use crate::host::{Action, ClassId, Constant, JavaKind, Kind, Reason, Speculation, Trap, World};
 
 /// Adds nodes to a graph.
 pub struct Builder<'a> {
@@ -70,6 +73,10 @@ impl<'a> Builder<'a> {
             Kind::Double => self.constant(Constant::Double(0)),
             Kind::Ref => self.constant(Constant::Null),
             Kind::Narrow => self.pure(Op::NarrowConst(None), &[]),
+            Kind::V128 | Kind::V256 | Kind::V512 => {
+                let (lanes, zero) = (Lanes { element: JavaKind::Byte, count: kind.slot_bytes() as u8 }, self.int(0));
+                self.pure(Op::Vector { op: VectorOp::Broadcast, lanes }, &[zero])
+            }
         }
     }
 
@@ -152,6 +159,17 @@ impl<'a> Builder<'a> {
         self.append(Op::Store(access), &[NodeId::NONE, base, index.unwrap_or(NodeId::NONE), value])
     }
 
+    /// A new box with `vector` in it.
+    pub fn box_vector(&mut self, boxed: Boxed, vector: NodeId) -> NodeId {
+        let allocation = self.append(Op::VectorBoxAllocate(boxed), &[self.state]);
+        self.append(Op::VectorBox(boxed), &[allocation, vector])
+    }
+
+    /// The vector in `object`, which is known to be such a box.
+    pub fn unbox_vector(&mut self, boxed: Boxed, object: NodeId) -> NodeId {
+        self.graph.vector_in(boxed, object).unwrap_or_else(|| self.append(Op::VectorUnbox(boxed), &[object]))
+    }
+
     /// Calls a helper. The node has the helper's result, if there is one.
     pub fn call_helper(&mut self, helper: &Helper, arguments: &[NodeId]) -> NodeId {
         let id = self.graph.add_helper(helper);
@@ -174,6 +192,15 @@ impl<'a> Builder<'a> {
         let is_null = self.is_null(object);
         self.guard(is_null, false, trap);
         self.cast(object, Type::Ref(RefType::NON_NULL))
+    }
+
+    /// `object`, after guards that trap unless its class is `class` itself.
+    pub fn exactly(&mut self, object: NodeId, class: ClassId, trap: Trap) -> NodeId {
+        let object = self.null_checked(object, trap);
+        let classes = [self.pure(Op::ClassOf, &[object]), self.pure(Op::ClassConst(class), &[])];
+        let is_expected = self.pure(Op::Cmp(Cond::Eq), &classes);
+        self.guard(is_expected, true, trap);
+        self.cast(object, Type::Ref(RefType::exactly(class)))
     }
 
     /// Appends a sequence of the host's.

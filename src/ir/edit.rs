@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Flags, Graph, NodeId, Op, Role, Use, slot};
+use super::{Boxed, Flags, Graph, NodeId, Op, Role, Use, slot};
 
 /// How many users are searched for a fixed one.
 const MAX_SEARCH: usize = 32;
@@ -15,6 +15,12 @@ impl Graph {
             node = self.input(node, 1);
         }
         node
+    }
+
+    /// The vector that was put into `object`, if that is a `VectorBox` of this sort.
+    pub fn vector_in(&self, boxed: Boxed, object: NodeId) -> Option<NodeId> {
+        let source = self.uncast(object);
+        (self.op(source) == Op::VectorBox(boxed)).then(|| self.input(source, 2))
     }
 
     /// An integer as another node, if there is one, plus a constant.

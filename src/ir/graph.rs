@@ -101,6 +101,8 @@ pub struct Graph {
     loops: Vec<NodeId>,
     /// Whether any node has been a `Read` of memory that can change.
     pub(super) has_read: bool,
+    /// Whether any node has been a vector.
+    pub(crate) has_vectors: bool,
     /// What an analysis has found of the control flow. Any change of that drops it.
     pub(crate) flow: Option<Arc<dyn Any + Send + Sync>>,
     pub(super) macros: MacroList,
@@ -137,6 +139,7 @@ impl Graph {
             numbering: FxHashMap::with_capacity_and_hasher(100, FxBuildHasher),
             loops: Vec::new(),
             has_read: false,
+            has_vectors: false,
             flow: None,
             macros: MacroList::default(),
             steering: Steering::default(),
@@ -188,7 +191,11 @@ impl Graph {
         match op {
             Op::Lock(depth) | Op::Unlock(depth) => self.lock_slots = self.lock_slots.max(depth + 1),
             Op::Loop => self.loops.push(node),
-            Op::Read(access) => self.has_read |= access.location != Location::Immutable,
+            Op::Vector { .. } | Op::VectorUnbox(_) => self.has_vectors = true,
+            Op::Load(access) | Op::Read(access) => {
+                self.has_read |= op == Op::Read(access) && access.location != Location::Immutable;
+                self.has_vectors |= access.lanes > 0;
+            }
             _ => {}
         }
     }
@@ -466,6 +473,7 @@ impl Graph {
         match self.op(node) {
             Op::Poll | Op::OuterStripMinedLoop | Op::Call(_) | Op::Invoke(_) | Op::Lock(_) => true,
             Op::Allocate(_) | Op::Box(_) | Op::NewMultiArray(_) | Op::NewException(_) => true,
+            Op::VectorBoxAllocate(_) => true,
             Op::CallHelper(helper) => self[helper].effect == HelperEffect::Safepoint,
             _ => false,
         }

@@ -14,6 +14,7 @@ mod payload;
 mod state;
 mod steering;
 mod types;
+mod vector;
 mod verify;
 
 pub use builder::Builder;
@@ -26,6 +27,7 @@ pub use state::{StateInfo, StateView};
 pub(crate) use steering::Steering;
 pub use steering::Step;
 pub use types::{IntType, Nullness, RefType, Type};
+pub use vector::{Boxed, Conversion, Lanes, Part, VectorOp};
 pub use verify::verify;
 
 pub use fold::infer;

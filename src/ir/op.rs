@@ -1,6 +1,9 @@
 //! The one table of ops: name, inputs and flags. It drives the graph's edges, the verifier and the text form.
 
-use super::{Access, CallId, Cond, Fence, HelperId, Probability, SequenceId, StateInfo, SwitchId};
+use super::{
+    Access, Boxed, CallId, Cond, Conversion, Fence, HelperId, Lanes, Probability, SequenceId, StateInfo, SwitchId,
+    VectorOp,
+};
 use crate::host::{ClassId, Constant, JavaKind, Kind, ObjectId, Rounding, Trap, VmException};
 
 /// What an edge means.
@@ -84,6 +87,8 @@ pub mod slot {
     pub const INDEX: usize = 3;
     /// The value of a store.
     pub const STORED: usize = 4;
+    /// The mask of a `LoadLanes` or `StoreLanes`.
+    pub const MASK: usize = 1;
     /// The host's value for finding the code of a Java call.
     pub const CALL_TARGET: usize = 2;
     /// The first argument of a Java call.
@@ -203,6 +208,11 @@ ops! {
     Read(Access) [ANY_MEMORY, ANY_PIN, ANY_VALUE, ANY_VALUE] PURE;
     /// A store: control, state, base, index, value. One without a state is harmless to repeat.
     Store(Access) [CONTROL, ANY_STATE, ANY_VALUE, ANY_VALUE, VALUE] FIXED HOLDS_STATE;
+    /// Loads the lanes where a mask holds, and gives zeros in the others: control, mask, base, index. The access has a
+    /// layout. The index may be a vector, with an int for each lane.
+    LoadLanes(Access) [CONTROL, VALUE, VALUE, ANY_VALUE] FIXED;
+    /// Stores those lanes, the first lane first: control, mask, base, index, value.
+    StoreLanes(Access) [CONTROL, VALUE, VALUE, ANY_VALUE, VALUE] FIXED;
     /// Orders accesses.
     Fence(Fence) [CONTROL] FIXED;
     /// The address of an object, which must not be used past a safepoint.
@@ -244,6 +254,12 @@ ops! {
     /// Copies elements that are known to fit: source, start, target, start, count. The ranges may overlap. One
     /// without a state is harmless to repeat.
     ArrayCopy(JavaKind) [CONTROL, ANY_STATE, VALUE, VALUE, VALUE, VALUE, VALUE] FIXED HOLDS_STATE;
+    /// A new box for a vector, with its array.
+    VectorBoxAllocate(Boxed) [CONTROL, ANY_STATE] FIXED TAKES_STATE;
+    /// The box from a `VectorBoxAllocate`, once a vector is in it.
+    VectorBox(Boxed) [CONTROL, VALUE, VALUE] FIXED;
+    /// The vector in a box that is known to be of this class.
+    VectorUnbox(Boxed) [CONTROL, VALUE] FIXED;
 
     /// An argument of the method.
     Parameter { index: u32, kind: Kind } [OWNER] PURE;
@@ -340,6 +356,10 @@ ops! {
     Cmp(Cond) [VALUE, VALUE] PURE;
     /// Its second input if the first is true, else its third. Those are integers or references.
     Select [VALUE, VALUE, VALUE] PURE;
+    /// An operation on vectors.
+    Vector { op: VectorOp, lanes: Lanes } [; VALUE] PURE;
+    /// As many lanes as both have, converted, and zeros after them.
+    VectorConvert { from: Lanes, to: Lanes, how: Conversion } [VALUE] PURE;
 
     /// The length of an array that is not null.
     ArrayLength [VALUE] PURE;
@@ -385,6 +405,8 @@ ops! {
     /// An object that is made only on deoptimization, from its fields or elements. In one state, those with one id are
     /// one object.
     VirtualObject { class: ClassId, id: u32 } [; VALUE] VIRTUAL;
+    /// The array of a box that is made only on deoptimization, from its vector. It is of the class `array`.
+    VirtualLanes { array: ClassId, boxed: Boxed } [VALUE] VIRTUAL;
     /// The `VirtualObject` with this id in the same state. It closes a cycle of objects without one of nodes.
     SameVirtual(u32) [] VIRTUAL;
     /// In the locks of a state: an object that is locked only on deoptimization, as a virtual one always is.
@@ -396,6 +418,12 @@ ops! {
 pub enum MacroKind {
     /// The opaque nodes, `LoopLimit`, `MinL`, `MaxL` and `OuterStripMinedLoop`, which leave when loops are done.
     LoopOnly,
+    /// `VectorUnbox`.
+    VectorUnbox,
+    /// `VectorBox`.
+    VectorBox,
+    /// `VectorBoxAllocate`.
+    VectorBoxAllocate,
     /// A call of the `valueOf` of a box, and `Box`.
     Boxing,
     /// `ArrayCopy`.
@@ -448,6 +476,15 @@ impl Op {
     /// Whether it is a constant of any sort.
     pub fn is_constant(&self) -> bool {
         matches!(self, Self::Const(_) | Self::NarrowConst(_) | Self::ClassConst(_))
+    }
+
+    /// What it loads or stores.
+    pub fn access(&self) -> Option<Access> {
+        match *self {
+            Self::Load(access) | Self::Read(access) | Self::Store(access) => Some(access),
+            Self::LoadLanes(access) | Self::StoreLanes(access) => Some(access),
+            _ => None,
+        }
     }
 
     /// The place of its state, if it is fixed and can have one.

@@ -80,6 +80,8 @@ pub struct Access {
     pub location: Location,
     /// What memory holds there.
     pub kind: JavaKind,
+    /// How many of those make the vector that it moves; 0 if it moves a single value.
+    pub lanes: u8,
     /// Whether it is volatile: it stays in place, and no other access moves across it.
     pub ordered: bool,
     /// `None` while a field or element is still abstract.
@@ -90,17 +92,23 @@ impl Access {
     /// An abstract access to an array element.
     pub fn element(kind: JavaKind) -> Self {
         let kind = if kind == JavaKind::Boolean { JavaKind::Byte } else { kind };
-        Self { location: Location::Element(kind), kind, ordered: false, layout: None }
+        Self { location: Location::Element(kind), kind, lanes: 0, ordered: false, layout: None }
     }
 
     /// An abstract access to a field that is not volatile.
     pub fn field(field: FieldId, kind: JavaKind) -> Self {
-        Self { location: Location::Field(field), kind, ordered: false, layout: None }
+        Self { location: Location::Field(field), kind, lanes: 0, ordered: false, layout: None }
     }
 
     /// An access to the VM's own memory.
     pub fn raw(kind: JavaKind, offset: i32) -> Self {
-        Self { location: Location::Raw, kind, ordered: false, layout: Some(Layout { offset, ..Layout::default() }) }
+        Self {
+            location: Location::Raw,
+            kind,
+            lanes: 0,
+            ordered: false,
+            layout: Some(Layout { offset, ..Layout::default() }),
+        }
     }
 
     /// An access to memory that never changes.
@@ -113,9 +121,16 @@ impl Access {
         Self { layout: self.layout.map(|layout| Layout { shift, ..layout }), ..self }
     }
 
+    /// The bytes that it moves.
+    pub fn bytes(self) -> u32 {
+        let is_compressed = self.layout.is_some_and(|layout| layout.compressed);
+        self.kind.bytes(if is_compressed { 4 } else { 8 }) * u32::from(self.lanes.max(1))
+    }
+
     /// The kind of the value loaded or stored.
     pub fn value_kind(self) -> Kind {
         match self.layout {
+            _ if self.lanes > 0 => Kind::vector(self.bytes()),
             Some(layout) if layout.compressed => Kind::Narrow,
             _ => Kind::of(self.kind).expect("an access to something"),
         }
@@ -204,6 +219,11 @@ pub trait Sequence: Debug + Send + Sync {
     /// The alias class that it writes, so that it needs no fences for that.
     fn writes(&self) -> Option<Location> {
         None
+    }
+
+    /// Whether it leaves all of each vector register alone, and calls nothing. If not, vectors wait on the stack.
+    fn keeps_vectors(&self) -> bool {
+        false
     }
 
     /// Writes the code. Beyond those and the flags it may change only its result, its temporaries and [`Reg::SCRATCH`].

@@ -6,7 +6,7 @@
 //! - Operands are of the kinds that their op takes.
 //! - A node has the macro flag exactly if it is on the macro list, and is then alive.
 
-use super::{Cond, Flags, Graph, NodeId, Op, Role, slot};
+use super::{Cond, Conversion, Flags, Graph, Lanes, NodeId, Op, Role, Use, slot};
 use crate::host::{Kind, Resume};
 
 /// Checks `graph`, and names the first fault found.
@@ -87,6 +87,9 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
     let result = graph.ty(node).kind();
     let all_are =
         |first: usize, kinds: &[Kind]| is(first, kinds) && (first..inputs.len()).all(|slot| kind(slot) == result);
+    if let Some(fits) = vector_operands(graph, node) {
+        return require(fits, "its operands are of the wrong kinds");
+    }
     let fits = match op {
         Op::Add | Op::Sub | Op::Mul | Op::Abs => all_are(0, &[Int, Long, Float, Double]),
         Op::And | Op::Or | Op::Xor | Op::Min | Op::Max => all_are(0, &[Int, Long]),
@@ -128,6 +131,7 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
         Op::Load(access) | Op::Read(access) | Op::Store(access) => {
             let value = if let Op::Store(_) = op { kind(slot::STORED) } else { result };
             value == Some(access.value_kind())
+                && (access.lanes == 0 || Lanes::new(access.kind, access.lanes).is_some())
                 && (kind(slot::BASE).is_none() || is(slot::BASE, &[Ref, Long]))
                 && (kind(slot::INDEX).is_none() || is(slot::INDEX, &[Int, Long]))
         }
@@ -140,4 +144,39 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
         _ => true,
     };
     require(fits, "its operands are of the wrong kinds")
+}
+
+/// Whether the operands of an op on vectors fit. Of the other ops, only loads, stores and phis may meet one.
+fn vector_operands(graph: &Graph, node: NodeId) -> Option<bool> {
+    let inputs = graph.inputs(node);
+    let kind = |slot: usize| inputs.get(slot)?.get().and_then(|input| graph.ty(input).kind());
+    Some(match graph.op(node) {
+        Op::Vector { op, lanes } => {
+            (0..inputs.len()).map(kind).eq(op.inputs().iter().map(|part| Some(part.kind(lanes))))
+        }
+        Op::VectorConvert { from, to, how } => {
+            let are_integers = !from.is_float() && !to.is_float();
+            kind(0) == Some(from.kind())
+                && (how == Conversion::Signed || are_integers)
+                && (how != Conversion::Mask || from.count == to.count)
+        }
+        Op::VectorBox(boxed) => kind(1) == Some(Kind::Ref) && kind(2) == Some(boxed.lanes.kind()),
+        Op::VectorUnbox(_) => kind(1) == Some(Kind::Ref),
+        Op::VirtualLanes { boxed, .. } => kind(0) == Some(boxed.lanes.kind()),
+        Op::LoadLanes(access) | Op::StoreLanes(access) => {
+            let is_index = |index: Kind| {
+                matches!(index, Kind::Int | Kind::Long) || index == Kind::vector(4 * u32::from(access.lanes.min(16)))
+            };
+            Lanes::new(access.kind, access.lanes).is_some()
+                && access.layout.is_some()
+                && [slot::MASK, slot::STORED].map(kind).into_iter().flatten().all(|kind| kind == access.value_kind())
+                && matches!(kind(slot::BASE), Some(Kind::Ref | Kind::Long))
+                && kind(slot::INDEX).is_none_or(is_index)
+        }
+        Op::Load(_) | Op::Read(_) | Op::Store(_) | Op::Phi(_) | Op::Cast => return None,
+        _ => {
+            let values = (0..inputs.len()).filter(|&slot| graph.role(Use { user: node, slot }) == Role::Value);
+            return values.map(kind).chain([graph.ty(node).kind()]).flatten().any(Kind::is_vector).then_some(false);
+        }
+    })
 }

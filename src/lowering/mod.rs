@@ -7,11 +7,13 @@ mod allocation;
 mod card_table;
 mod sequences;
 mod subtype;
+mod vectors;
 
 pub use allocation::{BumpAllocation, ObjectSize};
 pub use card_table::CardTable;
 pub use sequences::{Exit, JavaCall, MethodContext, Sequences};
 pub use subtype::SupertypeDisplay;
+pub use vectors::VectorBuilder;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -257,6 +259,12 @@ pub trait Lowering {
 
     /// A condition under which a debugger wants to hear of exceptions, so that the interpreter must throw them.
     fn watches_exceptions(&self, builder: &mut Builder<'_>) -> Option<NodeId> {
+        None
+    }
+
+    /// A condition that holds whenever a poll would stop the thread. In a method with vectors, which wait on the stack
+    /// during a poll, polls run only where it does.
+    fn wants_poll(&self, builder: &mut Builder<'_>) -> Option<NodeId> {
         None
     }
 

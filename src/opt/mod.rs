@@ -28,7 +28,10 @@ pub use loops::{
     carry_elements, hoist_invariants, peel_first_objects, peel_loops, place_polls, predicate_loops, remove_empty_loops,
     sink_stores, split_ranges, unroll_loops, unroll_short_loops, unswitch_loops, vectorize_loops,
 };
-pub use macros::{eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, expand_macro_nodes};
+pub use macros::{
+    eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, eliminate_vector_boxes, expand_macro_nodes,
+    isolate_vector_exits, unbox_vector_phis,
+};
 pub use memory::{combine_stores, float_loads, forward_loads};
 pub use select::select_values;
 pub use split::split_merges;

@@ -68,7 +68,9 @@ fn diamond(graph: &Graph, branch: NodeId) -> Option<(NodeId, [usize; 2])> {
 fn pays(graph: &Graph, branch: NodeId, phis: &[NodeId], paths: [usize; 2]) -> bool {
     let Op::If(probability) = graph.op(branch) else { return false };
     let is_mixed = (LEAST_CHANCE..=1.0 - LEAST_CHANCE).contains(&probability.get());
-    if !phis.is_empty() && !is_mixed || phis.iter().any(|&phi| graph.kind(phi).is_float()) {
+    if !phis.is_empty() && !is_mixed
+        || phis.iter().any(|&phi| graph.kind(phi).is_float() || graph.kind(phi).is_vector())
+    {
         return false;
     }
     // What has no other user would have been computed on one way only.

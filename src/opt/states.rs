@@ -43,6 +43,18 @@ pub fn assign_states(graph: &mut Graph) -> Result<(), String> {
     Ok(())
 }
 
+/// For each block, whether a valid state reaches its start, and its end.
+pub(super) fn blocks_with_states(graph: &Graph, cfg: &Cfg) -> Vec<[bool; 2]> {
+    let mut holders: Vec<[Option<NodeId>; 2]> = Vec::with_capacity(cfg.blocks().len());
+    for block in cfg.blocks() {
+        let inherited = shared(cfg.forward_predecessors(block).iter().map(|path| holders[path.index()][1])).flatten();
+        let last_of = |nodes: &[NodeId]| nodes.iter().copied().rfind(|&node| graph.leaves_state(node)).or(inherited);
+        holders.push([last_of(&[cfg[block].head]), last_of(cfg.fixed_nodes(block))]);
+    }
+    let is_valid = |holder: NodeId| graph.state_of(holder).is_some() || graph.op(holder).state_slot().is_none();
+    holders.into_iter().map(|ends| ends.map(|holder| holder.is_some_and(is_valid))).collect()
+}
+
 /// Gives a state of its own to each merge whose paths had one in common, until that was copied along with code.
 pub(super) fn rejoin_states(b: &mut Builder<'_>) {
     let cfg = Cfg::of(b.graph);

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::host::JavaKind;
 use crate::ir::{Access, Graph, Location, NodeId, Op, Role, slot};
 use crate::report::{Report, Site};
 
@@ -33,11 +32,10 @@ pub fn remove_needless_zeroing(graph: &mut Graph, report: &mut Report) {
 
 /// The bytes from `base` that `node` writes, if it is a store to a known place there.
 fn bytes_stored(graph: &Graph, node: NodeId, base: NodeId) -> Option<Range<i64>> {
-    let Op::Store(Access { kind, layout: Some(layout), .. }) = graph.op(node) else { return None };
+    let Op::Store(access @ Access { layout: Some(layout), .. }) = graph.op(node) else { return None };
     let index = graph.input(node, slot::INDEX).get().map_or(Some(0), |index| graph.integer(index))?;
     let start = i64::from(layout.offset).checked_add(index.checked_mul(1 << layout.shift)?)?;
-    let size = if layout.compressed { JavaKind::Int } else { kind }.bytes(8);
-    (graph.input(node, slot::BASE) == base).then_some(start..start.checked_add(size.into())?)
+    (graph.input(node, slot::BASE) == base).then_some(start..start.checked_add(access.bytes().into())?)
 }
 
 /// One bit for each byte, or none if they lie too far out.

@@ -22,7 +22,12 @@ impl Parser<'_, '_> {
             Err(reason) => return Ok(Verdict::Keep(reason)),
         };
         self.shared.report.decide(Site::from(self.b.graph.position).about(Subject::Method(target)), "inlined", reason);
-        self.inline(target, info, &flow, call).map(|()| verdict)
+        let counted = self.b.graph.capacity() - self.shared.inliner.vector_nodes;
+        let outcome = self.inline(target, info, &flow, call);
+        if self.b.graph.has_vectors && self.b.world.holds_vector(info.holder) {
+            self.shared.inliner.vector_nodes = self.b.graph.capacity() - counted;
+        }
+        outcome.map(|()| verdict)
     }
 
     /// The callee's flow, unless parsing it could end in a bail-out, which must not cost its caller the compilation.

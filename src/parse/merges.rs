@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Edge, Frame, Outcome, Parser, Step, Stop};
 use crate::bytecode::Locals;
-use crate::host::{Action, Bailout, Reason, Resume};
-use crate::ir::{Cond, NodeId, Op, Type, slot};
+use crate::host::{Action, Bailout, ClassId, Kind, Reason, Resume};
+use crate::ir::{Cond, NodeId, Nullness, Op, RefType, Type, slot};
 
 /// How often a loop is taken to run where no profile says.
 const GUESSED_TRIPS: f64 = 10.0;
@@ -14,7 +14,7 @@ const GUESSED_TRIPS: f64 = 10.0;
 pub(super) struct OpenLoop {
     block: usize,
     header: NodeId,
-    /// Each phi, with its slot in the frame.
+    /// Each phi, with its slot in the frame. One with an exact class is a bet that its vectors keep that.
     phis: Vec<(usize, NodeId)>,
 }
 
@@ -125,6 +125,9 @@ impl Parser<'_, '_> {
             let entry = *self.frame.slot(index);
             if entry != NodeId::NONE && (index >= locals || writes.contains(index)) && Some(index) != own_lock {
                 let phi = self.b.loop_phi(header, entry);
+                if let Some(class) = self.vector_class(entry).filter(|_| self.may_speculate(Reason::UnexpectedClass)) {
+                    self.b.graph.set_type(phi, Type::Ref(RefType::exactly(class)));
+                }
                 *self.frame.slot(index) = phi;
                 phis.push((index, phi));
             }
@@ -133,12 +136,34 @@ impl Parser<'_, '_> {
         OpenLoop { block: self.block, header, phis }
     }
 
+    /// The class of an object that is known to stand for a vector.
+    fn vector_class(&self, value: NodeId) -> Option<ClassId> {
+        let ty = self.b.graph.ty(value).as_reference().filter(|ty| ty.nullness == Nullness::Never)?;
+        ty.exact_class().filter(|&class| self.b.world.holds_vector(class))
+    }
+
+    /// Bets that a slot comes round with an object of `class`.
+    fn keep_class(&mut self, edge: &mut Edge, index: usize, class: ClassId) {
+        let value = *edge.frame.slot(index);
+        if value != NodeId::NONE && self.b.graph.kind(value) == Kind::Ref && self.vector_class(value) != Some(class) {
+            self.b.control = edge.control;
+            *edge.frame.slot(index) =
+                self.b.exactly(value, class, self.b.trap(Reason::UnexpectedClass, Action::Recompile));
+            edge.control = self.b.control;
+        }
+    }
+
     pub(super) fn close_loop(&mut self, open: OpenLoop) {
         let mut edges = std::mem::take(&mut self.incoming[open.block]);
         if edges.is_empty() {
             return self.b.graph.remove_path(open.header, slot::BACK);
         }
         self.b.graph.position = self.b.graph.position_of(open.header);
+        for &(index, phi) in &open.phis {
+            if let Some(class) = self.vector_class(phi) {
+                edges.iter_mut().for_each(|edge| self.keep_class(edge, index, class));
+            }
+        }
         let back = self.merge_controls(&edges);
         self.b.graph.set_input(open.header, slot::BACK, back);
         for (index, phi) in open.phis {

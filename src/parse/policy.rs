@@ -1,13 +1,16 @@
 //! Which calls are worth inlining.
 
 use super::Parser;
-use crate::host::{InlineHint, MethodId, MethodInfo};
+use crate::host::{InlineHint, JavaKind, MethodId, MethodInfo};
 use crate::ir::{Graph, NodeId, Op};
 
 /// Sizes in bytes of bytecode: no larger than the call, small, and the largest that is inlined unless the host asks.
 const TRIVIAL_SIZE: usize = 8;
 const SMALL_SIZE: usize = 35;
 const MAX_SIZE: usize = 700;
+/// A call would put its vectors in boxes, so a method this large is inlined if it runs this often.
+const MAX_VECTOR_SIZE: usize = 2000;
+const LEAST_VECTOR_FREQUENCY: f64 = 0.01;
 /// A small method does not wait for its turn if it runs this often for each run of the code, in a graph of this size.
 const WARM_FREQUENCY: f64 = 0.2;
 const EAGER_NODES: usize = 500;
@@ -16,6 +19,8 @@ const LEAST_WORTH: f64 = 1e-3;
 const DOUBLING_NODES: f64 = 330.0;
 /// Only trivial methods, and those that the host asks for, go into a larger graph.
 const MAX_NODES: usize = 12_000;
+/// The same, counting the nodes that the methods of vectors have left behind.
+const MAX_VECTOR_NODES: usize = 200_000;
 /// A method that has been compiled to more bytes than these is inlined only where every run of the code calls it.
 const MUCH_CODE: u32 = 2500;
 const MAX_DEPTH: u32 = 24;
@@ -54,6 +59,18 @@ fn benefit(graph: &Graph, arguments: &[NodeId]) -> f64 {
 }
 
 impl Parser<'_, '_> {
+    fn passes_vectors(&self, target: MethodId, info: &MethodInfo, arguments: &[NodeId]) -> bool {
+        let (graph, world) = (&*self.b.graph, self.b.world);
+        let taken = arguments.iter().filter_map(|&argument| graph.ty(argument).as_reference()?.class);
+        let given = || (info.signature.result == JavaKind::Reference).then(|| world.declared_class(target, None))?;
+        // Such a method may give a species, which has to be a constant.
+        let folds = arguments.iter().all(|&argument| graph.op(argument).is_constant());
+        let mut classes = taken.chain(folds.then_some(info.holder)).chain(std::iter::once_with(given).flatten());
+        (graph.has_vectors || folds && world.holds_vector(self.info.holder))
+            && graph.capacity() <= MAX_VECTOR_NODES
+            && classes.any(|class| world.holds_vector(class))
+    }
+
     /// `is_due` says that the call has had its turn, or cannot wait for it.
     pub(super) fn weigh(&self, target: MethodId, info: &MethodInfo, arguments: &[NodeId], is_due: bool) -> Verdict {
         use Verdict::{Inline, Keep, Wait};
@@ -62,7 +79,7 @@ impl Parser<'_, '_> {
         let caller = |&scope: &u32| graph.scopes[scope as usize].caller.map(|caller| caller.scope);
         let scopes = std::iter::successors(Some(self.scope), caller);
         let recursion = scopes.filter(|&scope| graph.scopes[scope as usize].method == target).count();
-        let nodes = graph.capacity();
+        let nodes = graph.capacity() - self.shared.inliner.vector_nodes;
         let frequency = self.frequency / (self.shared.inliner.hottest / HOTTEST).max(1.0);
         let whim = graph.stress(("inlining", nodes)).map(|mut random| random.u8(..6));
         match info.inlining {
@@ -77,6 +94,14 @@ impl Parser<'_, '_> {
             _ if whim == Some(1) && size <= MAX_SIZE && nodes <= 3 * EAGER_NODES => Inline("stress says so"),
             _ if whim == Some(2) && !is_due => Wait,
             _ if size <= TRIVIAL_SIZE => Inline("it is trivial"),
+            _ if size <= MAX_VECTOR_SIZE
+                && nodes <= MAX_NODES
+                && recursion == 0
+                && frequency >= LEAST_VECTOR_FREQUENCY
+                && self.passes_vectors(target, info, arguments) =>
+            {
+                Inline("it takes or gives vectors")
+            }
             _ if size > MAX_SIZE => Keep("it is too large"),
             _ if size <= SMALL_SIZE && frequency >= WARM_FREQUENCY && nodes <= EAGER_NODES && recursion == 0 => {
                 Inline("it is small")

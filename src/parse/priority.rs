@@ -41,6 +41,8 @@ pub struct Inliner {
     /// The highest frequency of any call so far.
     pub(super) hottest: f64,
     pub(super) copied_slots: usize,
+    /// The nodes made for the methods of vectors, of which hardly any stay.
+    pub(super) vector_nodes: usize,
     pub(crate) has_run: bool,
 }
 

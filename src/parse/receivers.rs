@@ -80,11 +80,31 @@ impl Parser<'_, '_> {
         (class, self.b.world.unique_target(class, link.target))
     }
 
+    /// The methods of vectors are shared by all of their classes, of which a stretch of code mostly uses one.
+    fn latest_vector_class(&self, named: ClassId) -> Option<ClassId> {
+        let (graph, world) = (&*self.b.graph, self.b.world);
+        (graph.has_vectors && world.holds_vector(self.info.holder)).then_some(())?;
+        let class_of = |&node: &NodeId| match graph.op(node) {
+            Op::VectorBox(boxed) => Some(boxed.class),
+            _ => None,
+        };
+        graph
+            .macro_nodes()
+            .iter()
+            .rev()
+            .take(4 * PREDICTION_STEPS)
+            .filter_map(class_of)
+            .find(|&class| world.is_subtype(class, named))
+    }
+
     /// The classes that are worth a test.
     fn receivers(&self, link: &CallLink, receiver: NodeId, tries_profile: bool) -> Receivers {
         let (mut likely, mut is_complete) =
             if tries_profile { self.likely_classes(receiver) } else { Default::default() };
-        let predicted = predicted_classes(self.b.graph, receiver);
+        let mut predicted = predicted_classes(self.b.graph, receiver);
+        if predicted.is_empty() {
+            predicted.extend(self.latest_vector_class(link.named_class));
+        }
         // A profile is shared by all callers, so the graph knows better. One that has seen a single class agrees.
         if !(predicted.is_empty() || is_complete && likely.len() == 1) {
             let seen =

@@ -35,6 +35,13 @@ pub(super) const STANDARD: &[Phase] = &[
         run: |c| inline(c).map(|_| ()),
     },
     Phase {
+        name: "unbox_vectors",
+        summary: "takes vectors out of their boxes through phis, and leaves to deoptimization the boxes that only states need",
+        needs: &[],
+        optional: true,
+        run: unbox_vectors,
+    },
+    Phase {
         name: "forward_loads",
         summary: "gives loads the values that earlier loads and stores have seen",
         needs: &[],
@@ -234,7 +241,7 @@ pub(super) const STANDARD: &[Phase] = &[
             let lowering = c.lowering;
             edit(c, |b, report| {
                 opt::add_failing_guards(b);
-                opt::expand_macro_nodes(b, lowering, report)
+                opt::expand_macro_nodes(b, lowering, report).map(|()| opt::isolate_vector_exits(b, lowering))
             })
         },
     },
@@ -354,6 +361,11 @@ fn hoist_invariants(c: &mut Compilation<'_>) -> Result<(), Bailout> {
     pass(c, opt::hoist_invariants)
 }
 
+fn unbox_vectors(c: &mut Compilation<'_>) -> Result<(), Bailout> {
+    pass(c, opt::unbox_vector_phis)?;
+    pass(c, opt::eliminate_vector_boxes)
+}
+
 /// Says whether any call was replaced.
 fn inline(c: &mut Compilation<'_>) -> Result<bool, Bailout> {
     let has_changed =
@@ -373,6 +385,7 @@ fn escape_analysis(c: &mut Compilation<'_>) -> Result<(), Bailout> {
     }
     has_changed = c.inliner.has_run && inline(c)?;
     if has_changed {
+        unbox_vectors(c)?;
         pass(c, |b, _| opt::forward_loads(b))?;
     }
     let splits = c.report.count("split");

@@ -91,6 +91,7 @@ impl Activation<'_> {
             Kind::Double => Slot::Double(bits),
             Kind::Ref => Slot::Reference(bits as usize),
             Kind::Narrow => Slot::Reference(self.runtime.encoding.expect("a compressed heap").decode(bits as u32)),
+            Kind::V128 | Kind::V256 | Kind::V512 => unreachable!("a state has the lanes of a vector one by one"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The spellings that the printer and the parser share.
 
 use crate::host::{Action, Dispatch, Initialization, JavaKind, Kind, Reason, Resume, Rounding, VmException};
-use crate::ir::{Cond, Fence, HelperEffect, Op, Role, slot};
+use crate::ir::{Cond, Conversion, Fence, HelperEffect, Op, Role, VectorOp, slot};
 
 /// The class at the root of every hierarchy, which needs no declaration.
 pub(super) const ROOT_CLASS: &str = "java.lang.Object";
@@ -32,7 +32,8 @@ keywords! {
     Fence { Compiler "compiler" StoreLoad "store_load" }
     HelperEffect { Pure "pure" Leaf "leaf" HeapLeaf "heap_leaf" Safepoint "safepoint" }
     Initialization { NotDone "uninitialized" Running "initializing" Done "initialized" }
-    Kind { Int "int" Long "long" Float "float" Double "double" Ref "ref" Narrow "narrow" }
+    Kind { Int "int" Long "long" Float "float" Double "double" Ref "ref" Narrow "narrow" V128 "v128" V256 "v256" V512 "v512" }
+    Conversion { Signed "signed" Unsigned "unsigned" Mask "mask" }
     Resume { Execute "execute" AfterCall "after_call" Rethrow "rethrow" }
     Rounding { ToEven "to_even" Down "down" Up "up" }
     VmException {
@@ -56,6 +57,7 @@ macro_rules! named {
 named! {
     Action = Action::ALL;
     Reason = Reason::ALL;
+    VectorOp = VectorOp::ALL;
     JavaKind = {
         use JavaKind::*;
         [Boolean, Byte, Char, Short, Int, Long, Float, Double, Reference, Void]

@@ -28,8 +28,6 @@ import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
-import jdk.incubator.vector.IntVector;
-import jdk.incubator.vector.VectorOperators;
 
 /** The operations. Each family runs in VMs of its own for each length, so that profiles are those of that length. */
 final class Families {
@@ -48,7 +46,8 @@ final class Families {
             new Family("arrays", true, Families::arrays, 12, 1000),
             new Family("stubs", true, Families::stubs, 64, 2048),
             new Family("java", false, Families::leftAsJava, 64));
-    static final double LEAST_SPEED = 0.8;
+    static final List<String> FLAGS = List.of();
+    static final double LEAST_SPEED = 0.8, LEAST_MEAN = LEAST_SPEED, MOST_BYTES = Double.POSITIVE_INFINITY;
     /** Each row is the median over so many pairs of VMs. */
     static final int PAIRS = 3;
     static final long LONGEST_WARM_UP_NANOS = 1_500_000_000;
@@ -312,14 +311,5 @@ final class Families {
             return 0;
         });
         add("StringBuilder chain", i -> keep(new StringBuilder().append(texts[i]).append(i).append(texts[i]).toString()));
-        add("Vector API", i -> Lanes.sum(ints));
-    }
-
-    /** Only the VMs of the last family have this module. */
-    private static final class Lanes {
-        static int sum(int[] ints) {
-            IntVector first = IntVector.fromArray(IntVector.SPECIES_128, ints, 0);
-            return first.mul(IntVector.fromArray(IntVector.SPECIES_128, ints, 4)).reduceLanes(VectorOperators.ADD);
-        }
     }
 }

@@ -23,3 +23,4 @@ mod test;
 mod tools;
 #[cfg(serves_hotspot)]
 mod top_tier;
+mod vectors;

@@ -47,8 +47,8 @@ impl<K: Hash + Eq, T: Clone> Table<K, T> {
 pub struct Object {
     pub oop: Oop,
     pub class: Klass,
-    /// Whether it is an array whose elements never change once they are not zero.
-    pub is_stable: bool,
+    /// In how many dimensions of an array the elements never change once they are not zero.
+    pub stable_dimensions: usize,
 }
 
 /// An object's class, and its text if it is a string.
@@ -128,7 +128,7 @@ impl Session {
         let (mut objects, mut lookalikes) = (self.objects.borrow_mut(), self.lookalikes.borrow_mut());
         let group = lookalikes.entry((class, text)).or_default();
         group.iter().copied().find(|id| objects[id.0 as usize].oop.is_same(oop)).or_else(|| {
-            objects.push(Object { oop, class, is_stable: false });
+            objects.push(Object { oop, class, stable_dimensions: 0 });
             group.push(ObjectId(objects.len() as u32 - 1));
             group.last().copied()
         })

@@ -30,7 +30,11 @@ fn conditional_codes(condition: Condition) -> [Code; 3] {
 impl<'a> Emitter<'a> {
     pub(super) fn instruction(&mut self, placed: Placed<'a>) {
         let successors = &self.cfg[self.block].successors;
+        if placed.inst.spills_vectors {
+            self.leave_vectors(placed);
+        }
         match placed.inst.form {
+            Form::Vector(snippet) => self.snippet(placed, snippet),
             Form::Store(code) => self.first_two(placed, code),
             Form::StoreLoadFence => {
                 let mut fence = Instruction::with2(Code::Add_rm32_imm8, address(Reg::RSP, None, -64), 0)

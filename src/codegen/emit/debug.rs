@@ -1,6 +1,7 @@
 //! Safepoints, with their stack maps and the states that the interpreter would go on from.
 
 use super::Placed;
+use super::vectors::{StoredLanes, stored_lanes};
 use crate::asm::{Assembled, Label};
 use crate::codegen::lir::{Lir, Literal};
 use crate::codegen::regalloc::Location;
@@ -15,11 +16,20 @@ pub(super) struct DebugData<'a> {
     states: Vec<DeoptState>,
     /// By state of the LIR: the locations that its values last had, and the state written for those.
     written: Vec<Option<(Vec<Location>, u32)>>,
+    /// The offset of the area for the lanes of vectors.
+    pub lanes_area: u32,
 }
 
 impl<'a> DebugData<'a> {
-    pub fn new(graph: &'a Graph, lir: &'a Lir) -> Self {
-        Self { graph, lir, safepoints: Vec::new(), states: Vec::new(), written: vec![None; lir.states.len()] }
+    pub fn new(graph: &'a Graph, lir: &'a Lir, lanes_area: u32) -> Self {
+        Self {
+            graph,
+            lir,
+            safepoints: Vec::new(),
+            states: Vec::new(),
+            written: vec![None; lir.states.len()],
+            lanes_area,
+        }
     }
 
     pub fn record(&mut self, pc: Label, kind: SafepointKind, landing_pad: Option<Label>, placed: Placed<'_>) {
@@ -40,7 +50,7 @@ impl<'a> DebugData<'a> {
         let state = match &self.written[index] {
             Some((same, state)) if same == locations => *state,
             _ => {
-                self.states.push(self.describe(index, locations));
+                self.states.push(self.describe(index, placed));
                 self.written[index].insert((locations.to_vec(), self.states.len() as u32 - 1)).1
             }
         };
@@ -60,7 +70,8 @@ impl<'a> DebugData<'a> {
         (safepoints, self.states)
     }
 
-    fn describe(&self, index: usize, locations: &[Location]) -> DeoptState {
+    fn describe(&self, index: usize, placed: Placed<'_>) -> DeoptState {
+        let (locations, vectors) = (placed.at.state, stored_lanes(self.graph, self.lir, placed, self.lanes_area));
         let (graph, lir, state) = (self.graph, self.lir, &self.lir.states[index]);
         let plain = |node: NodeId| {
             if let Some(constant) = graph.constant(node) {
@@ -85,7 +96,9 @@ impl<'a> DebugData<'a> {
             _ => Err(node),
         };
         let mut object_nodes = graph.parts_of(state.node);
-        object_nodes.retain(|node| matches!(graph.op(*node), Op::VirtualBox { .. } | Op::VirtualObject { .. }));
+        object_nodes.retain(|node| {
+            matches!(graph.op(*node), Op::VirtualBox { .. } | Op::VirtualObject { .. } | Op::VirtualLanes { .. })
+        });
         object_nodes.sort_unstable_by_key(|&node| identity(node));
         object_nodes.dedup_by_key(|node| identity(*node));
         let value = |mut node: NodeId| {
@@ -105,6 +118,13 @@ impl<'a> DebugData<'a> {
         let object = |&node: &NodeId| match graph.op(node) {
             Op::VirtualBox { class, kind } => VirtualObject::Box { class, kind, value: plain(graph.input(node, 0)) },
             Op::VirtualObject { class, .. } => VirtualObject::Object { class, values: values(graph.inputs(node)) },
+            Op::VirtualLanes { array: class, .. } => {
+                let places = vectors.iter().filter(|lanes| lanes.node == node).flat_map(StoredLanes::places);
+                VirtualObject::Object {
+                    class,
+                    values: places.map(|(place, kind)| Value::Stored(place, kind)).collect(),
+                }
+            }
             op => unreachable!("{op:?} is no object"),
         };
         let objects = object_nodes.iter().map(object).collect();

@@ -5,6 +5,7 @@ mod control;
 mod debug;
 mod intrinsics;
 mod moves;
+mod vectors;
 
 use super::Origin;
 use super::layout::Layout;
@@ -12,7 +13,7 @@ use super::lir::{AddressPart, Arg, Inst, Lir, Literal, VReg};
 use super::regalloc::{Allocation, Assigned, Location, Step};
 use crate::analysis::{BlockId, Cfg};
 use crate::asm::{Assembler, Label, Operand, address, sized};
-use crate::host::{CompiledMethod, FrameLayout, ImplicitCheck, Position, Reg, World};
+use crate::host::{CompiledMethod, FrameLayout, ImplicitCheck, Isa, Position, Reg, World};
 use crate::ir::{Graph, NodeId};
 use crate::lowering::{Exit, Lowering, MethodContext, Sequences};
 use debug::DebugData;
@@ -26,6 +27,7 @@ struct Emitter<'a> {
     layout: &'a Layout,
     sequences: &'a dyn Sequences,
     context: MethodContext<'a>,
+    isa: Isa,
     asm: Assembler,
     labels: Vec<Label>,
     debug: DebugData<'a>,
@@ -83,11 +85,12 @@ pub(super) fn emit(
 ) -> (CompiledMethod, Vec<Origin>) {
     let (machine, method) = (lowering.machine(), world.method(graph.request.method));
     let locks = graph.lock_slots;
-    let size =
-        (allocation.stack_bytes + locks * machine.lock_slot_bytes + machine.frame_header_bytes).next_multiple_of(16);
-    let frame = FrameLayout { size, lock_slots: allocation.stack_bytes };
+    let lock_slots = allocation.stack_bytes + vectors::area_bytes(graph, lir);
+    let size = (lock_slots + locks * machine.lock_slot_bytes + machine.frame_header_bytes).next_multiple_of(16);
+    let frame = FrameLayout { size, lock_slots };
     let layout = Layout::new(cfg, lir, allocation);
     let mut asm = Assembler::new();
+    asm.prefers_vex = lir.widest_slot() > 16;
     let mut emitter = Emitter {
         graph,
         cfg,
@@ -96,8 +99,9 @@ pub(super) fn emit(
         sequences: lowering.sequences(),
         context: MethodContext { request: graph.request, method: &method, frame },
         labels: cfg.blocks().map(|_| asm.label()).collect(),
+        isa: machine.isa,
         asm,
-        debug: DebugData::new(graph, lir),
+        debug: DebugData::new(graph, lir, allocation.stack_bytes),
         unwind_pad: None,
         faults: Vec::new(),
         origins: Vec::with_capacity(lir.insts.len()),

@@ -14,6 +14,9 @@ fn slot(offset: u32) -> Operand {
 impl Emitter<'_> {
     pub(super) fn move_value(&mut self, value: VReg, from: Location, to: Location) {
         let kind = self.lir.kind(value);
+        if kind.is_vector() {
+            return self.move_vector(kind.slot_bytes(), from, to);
+        }
         let (load, store) = move_codes(kind);
         let (asm, sized) = (&mut self.asm, |register: Reg| sized(register, bytes_of(kind).into()));
         match (from, to) {

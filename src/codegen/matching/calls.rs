@@ -53,6 +53,7 @@ impl Matcher<'_> {
     pub(super) fn sequence(&mut self, sequence: SequenceId, inputs: &[NodeId]) {
         self.late(|this| inputs.iter().for_each(|&input| _ = this.add_use(input, Need::Register)));
         self.inst.clobbers = self.graph[sequence].clobbers();
+        self.inst.spills_vectors = self.graph.has_vectors && !self.graph[sequence].keeps_vectors();
         self.inst.temporaries = self.graph[sequence].temporaries() as u8;
         self.inst.result = self.graph[sequence].result().map(|_| self.value(self.node));
         self.finish(Form::Sequence(sequence), &[]);

@@ -9,6 +9,7 @@ mod conditions;
 mod intrinsics;
 mod memory;
 mod operands;
+mod vectors;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -35,6 +36,8 @@ struct Matcher<'a> {
     /// The node being matched, and the instruction being put together for it.
     node: NodeId,
     inst: Inst,
+    /// The masks that its state has, and that are made again just before it, each with its value.
+    repeated_masks: Vec<(NodeId, VReg)>,
 }
 
 pub(super) fn select(
@@ -59,6 +62,7 @@ pub(super) fn select(
         stretches: stretches(graph, cfg, schedule),
         node: NodeId::START,
         inst: blank(),
+        repeated_masks: Vec::new(),
     };
     matcher.lir.blocks.resize(cfg.blocks().len(), Block::default());
     for block in cfg.blocks().rev() {
@@ -76,6 +80,9 @@ pub(super) fn select(
         for &node in schedule.nodes(block).iter().rev() {
             matcher.node = node;
             matcher.match_node(node)?;
+            while let Some((mask, value)) = matcher.repeated_masks.pop() {
+                matcher.vector(mask, Some(value))?;
+            }
         }
         if block == BlockId::ENTRY {
             matcher.receive_parameters();
@@ -115,6 +122,8 @@ fn blank() -> Inst {
         result_register: None,
         reuses: 0,
         temporaries: 0,
+        vector_temporaries: 0,
+        spills_vectors: false,
         clobbers: RegSet::EMPTY,
         state: None,
         check: None,
@@ -166,6 +175,7 @@ impl Matcher<'_> {
                 if let Some(value) = inputs[1].get() {
                     self.add_use(value, Need::Fixed(CallingConvention::result(graph.kind(value))));
                 }
+                self.inst.spills_vectors = graph.has_vectors;
                 self.finish(Form::Leave(if op == Op::Return { Exit::Return } else { Exit::Unwind }), &[]);
             }
 
@@ -176,6 +186,10 @@ impl Matcher<'_> {
             Op::Sequence(sequence) => self.sequence(sequence, &inputs[1..]),
             Op::PureSequence(sequence) => self.sequence(sequence, inputs),
 
+            Op::Vector { .. } | Op::VectorConvert { .. } | Op::LoadLanes(_) | Op::StoreLanes(_) => self.own_vector()?,
+            Op::Load(access) | Op::Read(access) | Op::Store(access) if access.lanes > 0 && access.layout.is_some() => {
+                self.own_vector()?
+            }
             Op::Load(access) | Op::Read(access) if access.layout.is_some() => self.load(access),
             Op::Store(access) if access.layout.is_some() => self.store(access),
             Op::Fence(Fence::StoreLoad) => self.finish(Form::StoreLoadFence, &[]),
@@ -243,8 +257,13 @@ impl Matcher<'_> {
             Kind::Narrow if self.is_compression_free && literal.is_none() => Kind::Ref,
             kind => kind,
         };
+        let value = self.new_value(kind, literal);
+        *self.lir.value_of[node.index()].insert(value)
+    }
+
+    fn new_value(&mut self, kind: Kind, literal: Option<Literal>) -> VReg {
         self.lir.values.push(Value { kind, literal });
-        *self.lir.value_of[node.index()].insert(VReg(self.lir.values.len() as u32 - 1))
+        VReg(self.lir.values.len() as u32 - 1)
     }
 
     fn literal(&self, node: NodeId) -> Option<Literal> {
@@ -274,7 +293,12 @@ impl Matcher<'_> {
         }
         let graph = self.graph;
         let (mut values, mut counted) = (Vec::new(), SmallVec::<[NodeId; 2]>::new());
+        let mut vectors = Vec::new();
         for part in graph.parts_of(node) {
+            if let Op::VirtualLanes { .. } = graph.op(part) {
+                vectors.push((part, self.state_vector(part)));
+                continue;
+            }
             for input in graph.inputs(part).iter().filter_map(|input| input.get()) {
                 match graph.op(input) {
                     Op::Add if is_for_guard && self.as_step(input).is_some() => counted.push(input),
@@ -297,11 +321,15 @@ impl Matcher<'_> {
                 None => values.extend(self.state_value(input)),
             }
         }
+        values.extend(vectors.iter().map(|&(_, value)| value));
         values.sort_unstable();
         values.dedup();
-        let key = (node, !sums.is_empty());
-        self.lir.states.push(State { node, values, sums });
-        *self.states.entry(key).or_insert(self.lir.states.len() as u32 - 1)
+        let index = self.lir.states.len() as u32;
+        if self.repeated_masks.is_empty() {
+            self.states.insert((node, !sums.is_empty()), index);
+        }
+        self.lir.states.push(State { node, values, sums, vectors });
+        index
     }
 
     /// Asks for the value that stands for `node` in states, and gives that unless it is a literal.
@@ -327,6 +355,8 @@ impl Matcher<'_> {
     fn finish_with_state(&mut self, form: Form, args: &[Arg]) {
         self.inst.state =
             self.graph.state_of(self.node).map(|state| self.state(state, matches!(form, Form::TrapIf(..))));
+        let has_vectors = self.inst.state.is_some_and(|state| !self.lir.states[state as usize].vectors.is_empty());
+        self.inst.spills_vectors = self.graph.has_vectors && (has_vectors || !matches!(form, Form::TrapIf(..)));
         self.finish(form, args);
     }
 

@@ -3,7 +3,7 @@
 use super::Matcher;
 use crate::codegen::lir::{Address, AddressPart, Arg, Literal, Need, Use, bytes_of};
 use crate::host::{JavaKind, Kind, RelocationTarget};
-use crate::ir::{Access, Location, NodeId, Nullness, Op, Role, slot};
+use crate::ir::{Location, NodeId, Nullness, Op, Role, slot};
 
 impl Matcher<'_> {
     pub(super) fn add_use(&mut self, node: NodeId, need: Need) -> u8 {
@@ -83,7 +83,7 @@ impl Matcher<'_> {
                 .input(node, slot::BASE)
                 .get()
                 .is_none_or(|base| self.graph.kind(base) == Kind::Long && self.graph.op(base) != Op::Thread);
-        access.kind.on_stack() == access.kind
+        (access.kind.on_stack() == access.kind || access.lanes > 0)
             && !may_fault
             && access.kind != JavaKind::Void
             && !access.ordered
@@ -94,12 +94,7 @@ impl Matcher<'_> {
     /// The address of a load or store.
     pub(super) fn memory(&mut self, node: NodeId) -> Arg {
         let graph = self.graph;
-        let (Op::Load(Access { layout, .. }) | Op::Read(Access { layout, .. }) | Op::Store(Access { layout, .. })) =
-            graph.op(node)
-        else {
-            unreachable!("{node:?} has no address");
-        };
-        let layout = layout.unwrap_or_default();
+        let layout = graph.op(node).access().and_then(|access| access.layout).unwrap_or_default();
         let mut address =
             Address { base: AddressPart::None, index: AddressPart::None, shift: 0, offset: layout.offset };
         let mut displace = |by: Option<i64>, shift: u8| {

@@ -134,6 +134,9 @@ impl Contents<'_> {
             .chain(assigned.temporaries.iter().copied())
             .chain(result)
             .for_each(|at| self.write(at, None));
+        if inst.spills_vectors {
+            self.cells[..Reg::COUNT].iter_mut().for_each(|held| _ = held.take_if(|held| lir.kind(*held).is_vector()));
+        }
         if inst.is_safepoint() {
             let mut kept = Vec::new();
             for &(place, kind) in assigned.references {

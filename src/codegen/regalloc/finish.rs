@@ -39,7 +39,7 @@ pub(super) fn finish(lir: &Lir, cfg: &Cfg, liveness: &Liveness, mut plan: Plan) 
     let transfers = Lists::new(lir.insts.len(), &plan.transfers);
     let (mut steps, mut step_ends, mut parallel) =
         (Vec::with_capacity(lir.insts.len() + plan.transfers.len()), Vec::new(), Vec::new());
-    let spare_slot = stack_bytes;
+    let (spare_slot, spare_bytes) = (stack_bytes, lir.widest_slot());
     for block in cfg.blocks() {
         let store = |value: VReg, from: Location| {
             let is_stored_here = spills_at_definition(value) && from.register().is_some();
@@ -58,7 +58,7 @@ pub(super) fn finish(lir: &Lir, cfg: &Cfg, liveness: &Liveness, mut plan: Plan) 
                     to: locate(transfer.to),
                 }));
                 if sequence(&mut parallel, spare_slot, &mut steps) {
-                    stack_bytes = spare_slot + 8;
+                    stack_bytes = spare_slot + spare_bytes;
                 }
             }
             steps.push(Step::Inst(position));
@@ -99,16 +99,18 @@ fn assign_slots(lir: &Lir, cfg: &Cfg, liveness: &Liveness, needs_slot: &[bool]) 
     let mut values: Vec<_> = (0..spans.len()).filter(|&value| needs_slot[value]).collect();
     values.sort_unstable_by_key(|&value| (spans[value].start, value));
     let (mut offsets, mut end) = (vec![u32::MAX; spans.len()], 8 * lir.outgoing_words);
-    let mut taken = BinaryHeap::<Reverse<(u32, u32)>>::new();
+    let mut taken_by_size: [BinaryHeap<Reverse<(u32, u32)>>; 4] = Default::default();
     for value in values {
+        let bytes = lir.values[value].kind.slot_bytes();
+        let taken = &mut taken_by_size[(bytes / 8).ilog2() as usize];
         offsets[value] = match taken.peek() {
             Some(&Reverse((until, offset))) if until < spans[value].start => {
                 taken.pop();
                 offset
             }
             _ => {
-                end += 8;
-                end - 8
+                end += bytes;
+                end - bytes
             }
         };
         taken.push(Reverse((spans[value].end, offsets[value])));

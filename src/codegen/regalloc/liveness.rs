@@ -55,7 +55,7 @@ pub(super) struct Liveness {
 }
 
 pub(super) fn class_of(lir: &Lir, value: VReg) -> usize {
-    lir.kind(value).is_float().into()
+    (RegSet::holding(lir.kind(value)) != RegSet::GENERAL).into()
 }
 
 /// The phis that `block` jumps to, each with the value that it gives them.
@@ -187,7 +187,8 @@ impl Liveness {
                 }
                 for (class, registers) in [RegSet::GENERAL, RegSet::VECTOR].into_iter().enumerate() {
                     most[class] = most[class].max(live[class]);
-                    calls[class] += if (inst.clobbers & registers).size() > 8 { cfg[block].frequency } else { 0.0 };
+                    let is_call = (inst.clobbers & registers).size() > 8 || inst.spills_vectors && class == 1;
+                    calls[class] += if is_call { cfg[block].frequency } else { 0.0 };
                 }
             }
             self.pressure.push(most);

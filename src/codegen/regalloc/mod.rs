@@ -87,7 +87,7 @@ impl Allocation {
     pub fn of(&self, lir: &Lir, position: usize) -> Assigned<'_> {
         let (inst, assignment) = (&lir.insts[position], &self.assignments[position]);
         let (uses, rest) = self.locations[assignment.first_location as usize..].split_at(inst.uses.len());
-        let (temporaries, rest) = rest.split_at(inst.temporaries.into());
+        let (temporaries, rest) = rest.split_at((inst.temporaries + inst.vector_temporaries).into());
         let references = &self.references[assignment.references.start as usize..assignment.references.end as usize];
         Assigned {
             uses,

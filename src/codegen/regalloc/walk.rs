@@ -60,14 +60,14 @@ pub(super) struct Plan {
 /// What the registers hold. Any other live value is in its slot.
 #[derive(Clone, Copy)]
 pub(super) struct Registers {
-    pub holders: [VReg; 32],
+    pub holders: [VReg; Reg::COUNT],
     pub occupied: RegSet,
     /// Those whose value is in its slot too, or is a literal.
     pub saved: RegSet,
 }
 
 impl Registers {
-    pub const EMPTY: Self = Self { holders: [VReg(0); 32], occupied: RegSet::EMPTY, saved: RegSet::EMPTY };
+    pub const EMPTY: Self = Self { holders: [VReg(0); Reg::COUNT], occupied: RegSet::EMPTY, saved: RegSet::EMPTY };
 
     pub fn iter(&self) -> impl Iterator<Item = (Reg, VReg)> + '_ {
         self.occupied.iter().map(|register| (register, self.holders[register.index()]))
@@ -148,6 +148,13 @@ impl Walk<'_> {
             self.plan.spots.push(self.spot(used.value));
         }
 
+        if inst.spills_vectors {
+            let registers = self.registers;
+            registers
+                .iter()
+                .filter(|&(_, value)| lir.kind(value).is_vector())
+                .for_each(|(register, _)| self.spill(register));
+        }
         for register in (inst.clobbers & self.registers.occupied).iter() {
             let value = self.registers.holders[register.index()];
             let is_operand =
@@ -191,8 +198,9 @@ impl Walk<'_> {
                 self.plan.transfers.push((self.position as u32, transfer));
             }
         }
-        for _ in 0..inst.temporaries {
-            let register = self.make_room((self.allocatable & RegSet::GENERAL) - pinned, []);
+        for number in 0..inst.temporaries + inst.vector_temporaries {
+            let class = if number < inst.temporaries { RegSet::GENERAL } else { RegSet::VECTOR };
+            let register = self.make_room((self.allocatable & class) - pinned, []);
             [&mut pinned, &mut late].into_iter().for_each(|set| set.set(register, true));
             self.plan.spots.push(Spot::register(register));
         }
@@ -342,7 +350,8 @@ impl Walk<'_> {
         // What the loop's header has in a register will want that one back, and some instructions take over `rax` and `rdx`.
         let in_header = self.cfg[self.block].loop_header.and_then(|header| self.at_start.get(header.index()));
         let unclaimed = free - in_header.map_or(RegSet::EMPTY, |registers| registers.occupied);
-        let choices = [unclaimed - RegSet::of(&[Reg::RAX, Reg::RDX]), unclaimed, free];
+        let choices =
+            [unclaimed & RegSet::UPPER_VECTOR, unclaimed - RegSet::of(&[Reg::RAX, Reg::RDX]), unclaimed, free];
         hints
             .into_iter()
             .find(|&hint| free.contains(hint))

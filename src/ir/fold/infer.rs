@@ -1,7 +1,9 @@
 //! The type of each op, from the types of its inputs.
 
 use crate::host::{ClassId, JavaKind, Kind, Shape, World};
-use crate::ir::{Access, CallSite, Cond, Graph, IntType, Location, NodeId, Nullness, Op, RefType, Type, slot};
+use crate::ir::{
+    Access, Boxed, CallSite, Cond, Graph, IntType, Location, NodeId, Nullness, Op, RefType, Type, VectorOp, slot,
+};
 
 /// What `op` on `inputs` can give.
 pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Type {
@@ -71,6 +73,14 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         Op::ClassConst(_) | Op::ClassOf | Op::ElementClassOf | Op::LoopLimit { .. } => Type::any(Kind::Int),
         Op::Thread | Op::AddressOf => Type::any(Kind::Long),
 
+        Op::Vector { op: VectorOp::ToBits, lanes } if lanes.count < 64 => {
+            Type::Int(IntType::range(Kind::Long, 0, lanes.all_bits()))
+        }
+        Op::Vector { op, lanes } => Type::any(op.result().kind(lanes)),
+        Op::VectorConvert { to: lanes, .. } | Op::VectorUnbox(Boxed { lanes, .. }) => Type::any(lanes.kind()),
+        Op::Load(access) | Op::Read(access) if access.lanes > 0 => Type::any(access.value_kind()),
+        Op::LoadLanes(access) => Type::any(access.value_kind()),
+
         Op::ArrayLength => Type::ints(reference(0).length.0, reference(0).length.1),
         Op::Encode => Type::Narrow(reference(0)),
         Op::Decode => Type::Ref(reference(0)),
@@ -82,6 +92,9 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         }
         Op::NewMultiArray(class)
         | Op::MirrorOf(class)
+        | Op::VectorBoxAllocate(Boxed { class, .. })
+        | Op::VectorBox(Boxed { class, .. })
+        | Op::VirtualLanes { array: class, .. }
         | Op::VirtualBox { class, .. }
         | Op::VirtualObject { class, .. } => Type::Ref(RefType::exactly(class)),
         Op::NewException(exception) => {
@@ -99,7 +112,7 @@ pub fn infer(graph: &Graph, world: &World<'_>, op: Op, inputs: &[NodeId]) -> Typ
         Op::Return | Op::Unwind | Op::Deoptimize(_) | Op::Guard { .. } | Op::Poll | Op::Invoke(_) | Op::State(_) => {
             Type::Void
         }
-        Op::OpaqueInitializedAssertionPredicate | Op::OuterStripMinedLoop => Type::Void,
+        Op::OpaqueInitializedAssertionPredicate | Op::OuterStripMinedLoop | Op::StoreLanes(_) => Type::Void,
         Op::Checkpoint | Op::Store(_) | Op::Fence(_) | Op::Lock(_) | Op::Unlock(_) | Op::ArrayCopy(_) => Type::Void,
     }
 }

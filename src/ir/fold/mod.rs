@@ -13,6 +13,7 @@ mod intrinsics;
 mod object;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 pub use infer::infer;
 pub(crate) use infer::outcome_of;
@@ -84,9 +85,10 @@ impl Builder<'_> {
             return Some(self.pure(op, &[right, left]));
         }
         match op {
-            Op::Phi(_) => {
+            Op::Phi(kind) => {
                 let mut values = inputs[1..].iter().copied().filter(|&value| Some(value) != this);
-                values.next().filter(|&first| values.all(|value| value == first))
+                let only = values.next().filter(|&first| values.all(|value| value == first));
+                only.or_else(|| kind.is_vector().then(|| vector::merged(self, inputs))?)
             }
             Op::Cast => self.graph.ty(inputs[1]).is_within(ty, self.world).then_some(inputs[1]),
             Op::Cmp(cond) => compare::comparison(self, cond, inputs[0], inputs[1]),
@@ -101,6 +103,8 @@ impl Builder<'_> {
             Op::UnsignedMulHigh | Op::UnsignedDiv | Op::UnsignedRem => intrinsics::rewrite(self, op, inputs),
             Op::AddOverflows | Op::SubOverflows | Op::MulOverflows => None,
             Op::Read(access) => object::forwarded(self, access, inputs, ty),
+            Op::Vector { op, lanes } => vector::rewrite(self, op, lanes, inputs),
+            Op::VectorConvert { from, to, how } => vector::converted(self, from, to, how, inputs[0]),
             Op::Parameter { .. } | Op::Thread | Op::PureCall(_) | Op::PureSequence(_) => None,
             _ if ty.as_int().is_some() && self.graph.ty(inputs[0]).as_int().is_some() => {
                 integer::rewrite(self, op, inputs)

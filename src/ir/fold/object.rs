@@ -76,6 +76,7 @@ pub(super) fn forwarded(b: &mut Builder<'_>, access: Access, inputs: &[NodeId], 
     }
     let stored = b.graph.input(store, slot::STORED);
     Some(match access.kind {
+        _ if access.lanes > 0 => stored,
         // The load's class may rest on the check that was made for the store. If it rests on a later cast of the array,
         // it does not hold at the store, and the load stays.
         JavaKind::Reference => {

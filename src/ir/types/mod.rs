@@ -26,6 +26,8 @@ pub enum Type {
     Ref(RefType),
     /// A compressed reference.
     Narrow(RefType),
+    /// Any vector of this kind.
+    Vector(Kind),
 }
 
 impl Type {
@@ -37,6 +39,7 @@ impl Type {
             Kind::Double => Self::Double,
             Kind::Ref => Self::Ref(RefType::ANY),
             Kind::Narrow => Self::Narrow(RefType::ANY),
+            Kind::V128 | Kind::V256 | Kind::V512 => Self::Vector(kind),
         }
     }
 
@@ -79,6 +82,7 @@ impl Type {
             Self::Double => Kind::Double,
             Self::Ref(_) => Kind::Ref,
             Self::Narrow(_) => Kind::Narrow,
+            Self::Vector(kind) => *kind,
         })
     }
 

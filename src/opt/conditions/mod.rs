@@ -115,8 +115,8 @@ fn depends_only_on(graph: &Graph, world: &World<'_>, edge: Use, test: Test, trut
         is(1, Term::Value(object)) && known().is_some_and(|known| known.is_within(graph.ty(edge.user), world))
     };
     match (graph.op(edge.user), test, truth) {
-        (Op::Load(_) | Op::Read(_), Test::Compare(Cond::Below, index, Term::Length(array)), true) => {
-            is(slot::INDEX, index) && is(slot::BASE, Term::Value(array))
+        (Op::Load(access) | Op::Read(access), Test::Compare(Cond::Below, index, Term::Length(array)), true) => {
+            access.lanes == 0 && is(slot::INDEX, index) && is(slot::BASE, Term::Value(array))
         }
         (Op::Div | Op::Rem, Test::Compare(Cond::Eq, divisor, Term::Value(zero)), false) => {
             graph.integer(zero) == Some(0) && is(2, divisor)

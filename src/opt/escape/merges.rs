@@ -157,7 +157,11 @@ impl Walk<'_, '_> {
             for (place, cell) in cells.iter().enumerate() {
                 let mut value = self.resolve(object.fields[place]);
                 if self.path.virtual_object(value).is_none() {
-                    let ty = Type::declared(cell.kind, None, self.b.world);
+                    let ty = if cell.lanes > 0 {
+                        Type::any(cell.value_kind())
+                    } else {
+                        Type::declared(cell.kind, None, self.b.world)
+                    };
                     value = self.b.graph.add(Op::Phi(cell.value_kind()), &[head, value, NodeId::NONE], ty);
                 }
                 self.edit(name).fields[place] = value;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Lesson, Path, Tracked, Walk};
 use crate::host::{BoxCache, ClassId, JavaKind, Position};
-use crate::ir::{Access, Builder, CallId, Location, NodeId, Op, slot};
+use crate::ir::{Access, Boxed, Builder, CallId, Location, NodeId, Op, slot};
 
 /// The most fields or elements of a virtual object, and the most objects that one path keeps track of.
 const MAX_FIELDS: usize = 32;
@@ -39,6 +39,8 @@ pub(super) struct Layout {
     pub is_array: bool,
     /// For a box, the call that makes it.
     pub boxing: Option<CallId>,
+    /// For the box of a vector, whose one cell is that vector.
+    pub vector: Option<Boxed>,
 }
 
 impl Layout {
@@ -51,26 +53,36 @@ impl Layout {
                 Some(kind) => {
                     let length = usize::try_from(graph.integer(graph.input(node, slot::BASE))?).ok()?;
                     let cells = std::iter::repeat_n(Access::element(kind), length.min(MAX_FIELDS + 1)).collect();
-                    Self { class, cells, is_array: true, boxing: None }
+                    Self { class, cells, is_array: true, boxing: None, vector: None }
                 }
                 None => {
                     let cells = world.instance_fields(class)?.iter().map(field).collect();
-                    Self { class, cells, is_array: false, boxing: None }
+                    Self { class, cells, is_array: false, boxing: None, vector: None }
                 }
             },
             Op::Call(call) | Op::Box(call) if graph.is_macro(node) => {
                 let info = graph[call].boxing.filter(|info| info.cache != BoxCache::Unknown)?;
                 let (class, cells) = (world.method(graph[call].target).holder, Rc::new([field(&info.value)]));
-                Self { class, cells, is_array: false, boxing: Some(call) }
+                Self { class, cells, is_array: false, boxing: Some(call), vector: None }
+            }
+            Op::VectorBox(boxed) => {
+                world.primitive_array_class(boxed.element())?;
+                let cells = Rc::new([Access { lanes: boxed.lanes.count, ..Access::immutable(boxed.lanes.element, 0) }]);
+                Self { class: boxed.class, cells, is_array: false, boxing: None, vector: Some(boxed) }
             }
             _ => return None,
         };
         (layout.cells.len() <= MAX_FIELDS).then_some(layout)
     }
 
+    /// Whether it is a box, whose one cell is the last input of its node and never changes.
+    pub fn is_box(&self) -> bool {
+        self.boxing.is_some() || self.vector.is_some()
+    }
+
     /// Whether one object can stand for either.
     pub fn matches(&self, other: &Self) -> bool {
-        let shape = |layout: &Self| (layout.class, layout.cells.len(), layout.boxing.is_some());
+        let shape = |layout: &Self| (layout.class, layout.cells.len(), layout.boxing.is_some(), layout.vector);
         shape(self) == shape(other)
     }
 
@@ -101,9 +113,9 @@ impl Walk<'_, '_> {
         if !self.b.graph.spend_fuel("virtual object", node) {
             return false;
         }
-        let fields = match layout.boxing {
-            Some(_) => self.b.graph.inputs(node).last().copied().into_iter().collect(),
-            None => layout.cells.iter().map(|cell| self.b.zero(cell.value_kind())).collect(),
+        let fields = match layout.is_box() {
+            true => self.b.graph.inputs(node).last().copied().into_iter().collect(),
+            false => layout.cells.iter().map(|cell| self.b.zero(cell.value_kind())).collect(),
         };
         self.path.objects.insert(node, Object::Virtual(Rc::new(Virtual { fields, locks: 0 })));
         self.tracked.insert(node, Tracked { layout, liveness: Default::default(), escapes: Vec::new() });
@@ -177,10 +189,10 @@ impl Walk<'_, '_> {
         } else if self.path.holder.is_none() || self.path.is_raw || tracked.escapes.len() > MAX_ESCAPES {
             self.lessons.insert((name, Lesson::Never));
         }
-        let Layout { class, is_array, boxing, .. } = tracked.layout;
+        let Layout { class, is_array, boxing, vector, .. } = tracked.layout;
         self.b.graph.position = self.b.graph.position_of(name);
-        if let Some(call) = boxing {
-            let real = self.b.append(Op::Box(call), &[NodeId::NONE, object.fields[0]]);
+        let number_box = boxing.map(|call| self.b.append(Op::Box(call), &[NodeId::NONE, object.fields[0]]));
+        if let Some(real) = number_box.or_else(|| vector.map(|boxed| self.b.box_vector(boxed, object.fields[0]))) {
             self.path.objects.insert(name, Object::Real(real));
             return;
         }

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Walk;
+use super::objects::Layout;
 use crate::ir::{Flags, NodeId, Op};
+use crate::opt::macros::virtual_box;
 
 impl Walk<'_, '_> {
     /// `state` as it is on this path.
@@ -40,6 +42,7 @@ impl Walk<'_, '_> {
             Some(layout) if layout.boxing.is_some() => {
                 self.b.pure(Op::VirtualBox { class: layout.class, kind: layout.cells[0].kind }, &parts)
             }
+            Some(&Layout { vector: Some(boxed), .. }) => virtual_box(self.b, boxed, id, parts[0]),
             Some(layout) => self.b.pure(Op::VirtualObject { class: layout.class, id }, &parts),
             None if *parts == *self.b.graph.inputs(value) => value,
             None => self.b.graph.clone_with(value, &parts),

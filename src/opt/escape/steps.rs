@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Lesson, Walk};
 use crate::host::{Constant, JavaKind, Kind};
-use crate::ir::{Access, Builder, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
+use crate::ir::{Access, Boxed, Builder, Cond, Flags, Location, NodeId, Op, Role, Use, slot};
 
 /// Why an object that is an operand of `op` must exist.
 pub(super) fn why_real(op: Op) -> &'static str {
@@ -108,12 +108,13 @@ impl Walk<'_, '_> {
             Op::Load(access) => self.load(node, access),
             Op::Store(access) => self.cell(node, access).and_then(|(name, place)| {
                 // A box may be shared.
-                self.tracked[&name].layout.boxing.is_none().then(|| {
+                (!self.tracked[&name].layout.is_box()).then(|| {
                     let value = self.stored(access, self.b.graph.input(node, slot::STORED));
                     self.edit(name).fields[place] = value;
                 })
             }),
             op @ (Op::Lock(_) | Op::Unlock(_)) => self.lock(node, matches!(op, Op::Lock(_))),
+            Op::VectorUnbox(boxed) => self.unbox(node, boxed),
             Op::ArrayCopy(kind) => self.copy(node, kind),
             Op::Cmp(Cond::Eq) => self.compare(node),
             op @ (Op::ClassOf | Op::ArrayLength) => self.virtual_input(node, 0).map(|name| {
@@ -152,10 +153,17 @@ impl Walk<'_, '_> {
         Some(())
     }
 
+    fn unbox(&mut self, node: NodeId, boxed: Boxed) -> Option<()> {
+        let name = self.virtual_input(node, 1).filter(|name| self.tracked[name].layout.vector == Some(boxed))?;
+        let vector = self.path.virtual_object(name)?.fields[0];
+        self.b.graph.redirect_uses(node, vector, |graph, edge| graph.role(edge) == Role::Value);
+        Some(())
+    }
+
     fn lock(&mut self, node: NodeId, is_taken: bool) -> Option<()> {
         let name = self.virtual_input(node, slot::BASE)?;
         let is_allowed =
-            self.tracked[&name].layout.boxing.is_none() && !self.lessons.contains(&(name, Lesson::RealWhenLocked));
+            !self.tracked[&name].layout.is_box() && !self.lessons.contains(&(name, Lesson::RealWhenLocked));
         let locks = self.path.virtual_object(name)?.locks;
         self.edit(name).locks = if is_taken { is_allowed.then_some(locks + 1) } else { locks.checked_sub(1) }?;
         Some(())

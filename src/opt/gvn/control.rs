@@ -27,6 +27,14 @@ pub(super) fn improve(b: &mut Builder<'_>, node: NodeId) -> bool {
             b.graph.splice_out(node, NodeId::NONE);
             true
         }
+        Op::VectorUnbox(_) | Op::VectorBox(_) | Op::VectorBoxAllocate(_) if !b.graph.has_value_uses(node) => {
+            b.graph.splice_out(node, NodeId::NONE);
+            true
+        }
+        Op::VectorUnbox(boxed) => {
+            let vector = b.graph.vector_in(boxed, b.graph.input(node, 1));
+            vector.inspect(|&vector| b.graph.splice_out(node, vector)).is_some()
+        }
         Op::Load(access) => {
             let value = b.constant_at(access, b.graph.input(node, slot::BASE), b.graph.input(node, slot::INDEX));
             value.inspect(|&value| b.graph.splice_out(node, value)).is_some()

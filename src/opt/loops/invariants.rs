@@ -72,6 +72,7 @@ impl Hoisting<'_, '_> {
         self.b.graph.position = self.b.graph.position_of(self.entry.the_loop.head());
         match self.b.graph.op(node) {
             Op::Load(_) => self.load(node, block),
+            Op::VectorUnbox(_) => self.unbox(node, block),
             Op::Guard { .. } => self.guard(node, block),
             _ => {}
         }
@@ -95,14 +96,28 @@ impl Hoisting<'_, '_> {
         if self.written() >> self.effects.bit(cell.access.location) & 1 != 0 {
             self.rereads.extend((self.rereads.len() < MAX_PRELOADS).then_some(load));
         } else if self.b.graph.spend_fuel("hoisted load", load) {
-            let graph = &*self.b.graph;
-            let is_equal = |&&other: &&NodeId| {
-                graph.op(other) == graph.op(load) && graph.inputs(other)[1..] == graph.inputs(load)[1..]
-            };
-            let equal = self.moved.iter().rev().take(MAX_SEARCH).find(is_equal).copied();
-            let copy = equal.unwrap_or_else(|| self.copy_before(load));
-            self.b.graph.splice_out(load, copy);
+            self.move_before(load);
         }
+    }
+
+    /// What is in a box never changes.
+    fn unbox(&mut self, unbox: NodeId, block: BlockId) {
+        let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
+        let pays = the_loop.has_trips(graph, the_loop.share_of(block).recip());
+        if pays && the_loop.is_invariant(graph, graph.input(unbox, 1)) && self.b.graph.spend_fuel("hoisted load", unbox)
+        {
+            self.move_before(unbox);
+        }
+    }
+
+    fn move_before(&mut self, load: NodeId) {
+        let graph = &*self.b.graph;
+        let is_equal = |&&other: &&NodeId| {
+            graph.op(other) == graph.op(load) && graph.inputs(other)[1..] == graph.inputs(load)[1..]
+        };
+        let equal = self.moved.iter().rev().take(MAX_SEARCH).find(is_equal).copied();
+        let copy = equal.unwrap_or_else(|| self.copy_before(load));
+        self.b.graph.splice_out(load, copy);
     }
 
     /// An element whose check other tests have settled is pinned where that stood. A new check before the loop frees it.

@@ -1,12 +1,15 @@
 //! The expansion of the macro nodes that are left.
 
-use super::{boxing, copies, walk};
+use super::{boxing, copies, vectors, walk};
 use crate::host::Bailout;
 use crate::ir::{Builder, Fence, MacroKind, NodeId, Op};
 use crate::lowering::{Lowered, Lowering, MathFunction};
 use crate::report::{Report, Site};
 
-const ORDER: [(MacroKind, &str); 6] = [
+const ORDER: [(MacroKind, &str); 9] = [
+    (MacroKind::VectorUnbox, "vector unboxing"),
+    (MacroKind::VectorBox, "vector boxing"),
+    (MacroKind::VectorBoxAllocate, "allocation of a vector's box"),
     (MacroKind::Boxing, "boxing"),
     (MacroKind::ArrayCopy, "array copy"),
     (MacroKind::Locking, "locking"),
@@ -26,6 +29,9 @@ pub fn expand_macro_nodes(
         walk(builder.graph, builder.world, kind, |b, node| {
             report.decide(Site::of(b.graph, node), "expanded", name);
             match kind {
+                MacroKind::VectorUnbox | MacroKind::VectorBox | MacroKind::VectorBoxAllocate => {
+                    b.expand(node, |b| vectors::expand(b, node, lowering))
+                }
                 MacroKind::Boxing => boxing::expand(b, node, lowering),
                 MacroKind::ArrayCopy => {
                     let new_target = new_targets.as_ref().and_then(|targets| targets.get(&node).copied());

@@ -4,9 +4,14 @@ mod boxing;
 mod copies;
 mod expand;
 mod loop_only;
+mod vector_phis;
+mod vectors;
 
 pub use expand::expand_macro_nodes;
 pub use loop_only::eliminate_opaque_looplimit_macro_nodes;
+pub use vector_phis::unbox_vector_phis;
+pub(super) use vectors::virtual_box;
+pub use vectors::{eliminate_vector_boxes, isolate_vector_exits};
 
 use std::convert::Infallible;
 
@@ -16,6 +21,7 @@ use crate::report::{Report, Site, Subject};
 
 /// The first stage: removes the macro nodes that the program can do without.
 pub fn eliminate_macro_nodes(builder: &mut Builder<'_>, report: &mut Report) {
+    eliminate_vector_boxes(builder, report);
     let mut eliminate = |kind: MacroKind, reason: &'static str, step: fn(&mut Builder<'_>, NodeId) -> bool| {
         let Ok(()) = walk::<Infallible>(builder.graph, builder.world, kind, |b, node| {
             if !b.graph.spend_fuel("macro elimination", node) {

@@ -1,6 +1,6 @@
 //! Checks a node against the declarations, as the bytecode verifier does for a graph that comes from a method.
 
-use crate::host::{Dispatch, JavaKind, Kind, Shape, VmException, World};
+use crate::host::{Dispatch, FieldId, JavaKind, Kind, Shape, VmException, World};
 use crate::ir::{Graph, HelperEffect, Location, NodeId, Op, slot};
 
 /// The general registers that every machine can spare, besides one for a result.
@@ -72,6 +72,16 @@ pub(super) fn node(graph: &Graph, world: &World<'_>, node: NodeId) -> Result<(),
                 VmException::IndexOutOfBounds | VmException::ClassCast => 2,
             };
             (kinds_from(2).eq(std::iter::repeat_n(Some(Kind::Int), operands)), "the operands do not fit the exception")
+        }
+        Op::VectorBoxAllocate(boxed) | Op::VectorBox(boxed) | Op::VectorUnbox(boxed) => {
+            let holds_array =
+                |fields: &[FieldId]| matches!(*fields, [field] if world.field(field).kind == JavaKind::Reference);
+            let is_box = world.class(boxed.class).shape == Shape::Concrete
+                && world.instance_fields(boxed.class).is_some_and(|fields| holds_array(&fields));
+            (is_box, "the box of a vector has one field, a reference")
+        }
+        Op::VirtualLanes { array, boxed } => {
+            (world.class(array).shape == Shape::PrimitiveArray(boxed.element()), "the lanes do not fit the array")
         }
         Op::ArrayCopy(element) => (element != JavaKind::Void, "there are no arrays of `void`"),
         Op::SignExtend(to) => (matches!(to, JavaKind::Byte | JavaKind::Short), "only `byte` and `short` have a sign"),

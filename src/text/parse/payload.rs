@@ -7,8 +7,8 @@ use crate::host::{
     Action, ClassId, Classes, Constant, Dispatch, Intrinsic, JavaKind, Methods, ObjectId, Resume, Speculation, Trap,
 };
 use crate::ir::{
-    Access, CallId, CallSite, Graph, HelperId, Layout, Location, Op, OpInfo, PayloadSource, Probability, SequenceId,
-    StateInfo, SwitchId, SwitchTable,
+    Access, Boxed, CallId, CallSite, Graph, HelperId, Lanes, Layout, Location, Op, OpInfo, PayloadSource, Probability,
+    SequenceId, StateInfo, SwitchId, SwitchTable,
 };
 use crate::text::words::Keyword;
 
@@ -76,6 +76,24 @@ fn chance(cursor: &mut Cursor<'_>) -> Parsed<f32> {
     chance.ok_or_else(|| cursor.expected("a chance from 0 to 1"))
 }
 
+const NO_VECTOR: &str = "a vector has a power of two of signed numbers, in 64 bytes at most";
+
+impl Read for Lanes {
+    fn read(Reader { cursor, .. }: &mut Reader<'_, '_>) -> Parsed<Self> {
+        let (spot, count) = (cursor.spot(), cursor.integer()?);
+        Self::new(cursor.keyword()?, count).ok_or_else(|| spot.error(NO_VECTOR))
+    }
+}
+
+impl Read for Boxed {
+    fn read(reader: &mut Reader<'_, '_>) -> Parsed<Self> {
+        let (spot, class) = (reader.cursor.spot(), ClassId::read(reader)?);
+        let (lanes, is_mask): (Lanes, _) = (reader.part()?, reader.cursor.eat("mask"));
+        spot.require(!is_mask || !lanes.is_float(), "a mask has integers")?;
+        Ok(Self { class, lanes, is_mask })
+    }
+}
+
 impl Read for SwitchId {
     fn read(Reader { cursor, graph, .. }: &mut Reader<'_, '_>) -> Parsed<Self> {
         let (spot, mut cases) = (cursor.spot(), vec![cursor.integer()?]);
@@ -140,6 +158,9 @@ impl Read for Access {
         }
         let is_void = access.kind == JavaKind::Void || access.location == Location::Element(JavaKind::Void);
         spot.require(!is_void, "memory holds no `void`")?;
+        if let Some(count) = cursor.keyed_integer("lanes")? {
+            access.lanes = Lanes::new(access.kind, count).ok_or_else(|| spot.error(NO_VECTOR))?.count;
+        }
         if let Some(offset) = cursor.keyed_integer("offset")? {
             let (shift, compressed) = (cursor.keyed_integer("shift")?.unwrap_or(0), cursor.eat("compressed"));
             spot.require(shift <= 3, "the shift is at most 3")?;

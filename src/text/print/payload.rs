@@ -3,7 +3,8 @@
 use super::names::{Names, flags};
 use crate::host::{ClassId, Constant, Dispatch, Intrinsic, JavaKind, MethodId, ObjectId, Resume, Trap};
 use crate::ir::{
-    Access, CallId, Graph, HelperId, Location, NodeId, PayloadVisitor, Probability, SequenceId, StateInfo, SwitchId,
+    Access, Boxed, CallId, Graph, HelperId, Lanes, Location, NodeId, PayloadVisitor, Probability, SequenceId,
+    StateInfo, SwitchId,
 };
 use crate::text::words::Keyword;
 
@@ -59,6 +60,13 @@ written! {
     ClassId = |class, writer| writer.names.class(class);
     Constant = |constant, writer| writer.names.constant(constant);
     Option<ObjectId> = |object, writer| writer.names.constant(object.map_or(Constant::Null, Constant::Object));
+    Lanes = |lanes, _| format!("{} {}", lanes.count, lanes.element.word());
+    Boxed = |boxed, writer| {
+        let class = writer.names.class(boxed.class);
+        // Its field is declared too, as expansion needs that.
+        writer.names.world().instance_fields(boxed.class).iter().flat_map(|all| all.iter()).for_each(|&field| _ = writer.names.field(field));
+        format!("{class}, {}{}", boxed.lanes.written(writer), flags([(boxed.is_mask, "mask")]))
+    };
     HelperId = |helper, writer| writer.names.helper(&writer.graph[helper]);
     SequenceId = |sequence, writer| writer.names.sequence(&*writer.graph[sequence]);
 }
@@ -122,6 +130,7 @@ impl Written for Access {
         if self.kind != usual {
             text += &format!(" as {}", self.kind.word());
         }
+        text.extend((self.lanes > 0).then(|| format!(" lanes={}", self.lanes)));
         if let Some(layout) = self.layout {
             text += &format!(" offset={}", layout.offset);
             text.extend((layout.shift != 0).then(|| format!(" shift={}", layout.shift)));

@@ -2,9 +2,10 @@
 
 use seaway::host::{
     ClassId, ClassInfo, Classes, Constant, FieldId, FieldInfo, Initialization, JavaKind, MethodId, ObjectId,
-    ObjectInfo, Shape, VmException, split_descriptor,
+    ObjectInfo, Profiles, Reason, Shape, Speculation, VmException, split_descriptor,
 };
 
+use crate::lowering::SUPPORT_CLASS;
 use crate::session::Session;
 use crate::vm::{ABSTRACT, FINAL, Klass, STATIC, VOLATILE};
 
@@ -104,10 +105,15 @@ impl Classes for Session {
         (!target.is(ABSTRACT) && !target.holder().is_interface()).then(|| self.method_id(target))
     }
 
-    fn link_field(&self, method: MethodId, bci: u32) -> Option<FieldId> {
-        let method = self.method_of(method);
+    fn link_field(&self, id: MethodId, bci: u32) -> Option<FieldId> {
+        let method = self.method_of(id);
         let (operand, opcode) = self.site(method, bci)?;
-        method.site_field(operand, opcode).map(|field| self.field_id(field))
+        // C1's code runs a site without resolving its class, so a trap need never bring the interpreter there.
+        let has_run = || self.has_failed(Speculation { reason: Reason::Unloaded, method: id, bci });
+        let field = method
+            .site_field(operand, opcode)
+            .or_else(|| has_run().then(|| method.resolve_site_field(operand, opcode))?);
+        field.map(|field| self.field_id(field))
     }
 
     fn field(&self, id: FieldId) -> FieldInfo {
@@ -126,6 +132,12 @@ impl Classes for Session {
             is_static: field.is(STATIC),
             is_volatile: field.is(VOLATILE) || is_changed_from_outside,
         }
+    }
+
+    fn holds_vector(&self, class: ClassId) -> bool {
+        let lineage = std::iter::successors(Some(self.class_of_id(class)), |class| class.superclass());
+        let below_object = lineage.filter(|class| class.superclass().is_some()).last();
+        below_object.is_some_and(|class| class.name().strip_prefix(SUPPORT_CLASS) == Some("$VectorPayload"))
     }
 
     /// Deoptimization takes them superclass first, as declared, and with those that the VM injects.

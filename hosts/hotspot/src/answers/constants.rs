@@ -8,13 +8,15 @@ use crate::vm::{Answer, FINAL, Field, Klass};
 /// From this version of class files on, only an initializer can assign a final field.
 const FINALS_ENFORCED_VERSION: u16 = 53;
 /// The packages whose final fields reflection cannot change.
-const TRUSTED_PACKAGES: [&str; 6] = [
+const TRUSTED_PACKAGES: [&str; 8] = [
     "java/lang",
     "java/lang/invoke",
     "sun/invoke",
     "jdk/internal/foreign",
     "jdk/internal/foreign/layout",
     "jdk/internal/reflect",
+    "jdk/incubator/vector",
+    "jdk/internal/vm/vector",
 ];
 
 fn is_zero(answer: &Answer) -> bool {
@@ -46,28 +48,25 @@ impl Session {
         let answer = field
             .value(object.map(|object| self.object_of(object).oop))
             .filter(|answer| is_final || !is_zero(answer))?;
-        self.constant(field.kind(), answer)
-            .inspect(|&constant| self.note_stability(constant, is_stable && field.descriptor.starts_with('[')))
+        let dimensions =
+            if is_stable { field.descriptor.bytes().take_while(|&letter| letter == b'[').count() } else { 0 };
+        self.constant(field.kind(), answer).inspect(|&constant| self.note_stability(constant, dimensions))
     }
 
-    /// Only the first dimension of a stable array is folded.
     pub(super) fn fold_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
-        let array = Some(self.object_of(array)).filter(|array| array.is_stable)?;
+        let array = Some(self.object_of(array)).filter(|array| array.stable_dimensions > 0)?;
         let (kind, first) =
             array.class.elements().filter(|_| array.oop.length().is_some_and(|length| (0..length).contains(&index)))?;
         let size = kind.bytes(if self.config.compresses_references { 4 } else { 8 });
-        self.constant(
-            kind,
-            array
-                .oop
-                .read(i64::from(first) + i64::from(index) * i64::from(size), kind)
-                .filter(|answer| !is_zero(answer))?,
-        )
+        let answer = array.oop.read(i64::from(first) + i64::from(index) * i64::from(size), kind);
+        self.constant(kind, answer.filter(|answer| !is_zero(answer))?)
+            .inspect(|&constant| self.note_stability(constant, array.stable_dimensions - 1))
     }
 
-    fn note_stability(&self, constant: Constant, is_stable_array: bool) {
+    fn note_stability(&self, constant: Constant, dimensions: usize) {
         if let Constant::Object(object) = constant {
-            self.objects.borrow_mut()[object.0 as usize].is_stable |= is_stable_array;
+            let known = &mut self.objects.borrow_mut()[object.0 as usize].stable_dimensions;
+            *known = dimensions.max(*known);
         }
     }
 

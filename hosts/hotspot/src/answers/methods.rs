@@ -30,6 +30,9 @@ impl Methods for Session {
         } else if code.is_some() && self.inlining_filter.is_some_and(|allows| !allows(&name, &descriptor)) {
             intrinsic = None;
             InlineHint::Never
+        } else if matches!(builtin, Some(Builtin::Vectors(_))) {
+            // It may yet be built, once its classes are known.
+            InlineHint::Never
         } else if code.is_none() || is_special || method.must_not_inline() {
             InlineHint::Never
         } else if method.must_inline() {

@@ -13,7 +13,7 @@ const LONG: u8 = 11;
 const OBJECT: u8 = 12;
 const ILLEGAL: u8 = 99;
 const NO_REGISTER: usize = 0xffff;
-/// The widest vector register that is live. Code uses only the low halves.
+/// The bytes of a vector register that the VM must keep. Vectors are on the stack at every safepoint.
 pub const VECTOR_BYTES: usize = 16;
 
 pub fn write_debug_info<'s>(

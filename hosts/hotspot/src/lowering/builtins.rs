@@ -16,6 +16,7 @@ use super::helper;
 use super::library_stubs::stub_row;
 use super::text::Text;
 use super::unsafe_access::Operation;
+use super::vectors::{Entry, SUPPORT_CLASS};
 use crate::vm::{Config, Method};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -63,6 +64,7 @@ pub enum Builtin {
     CompressBlocks,
     UpdateCrc,
     Sort,
+    Vectors(Entry),
 }
 
 impl Builtin {
@@ -88,6 +90,7 @@ impl Builtin {
             }
             ("Reference", "get") => Self::ReferenceGet,
             _ if !is_available => return None,
+            _ if class == SUPPORT_CLASS => Self::Vectors(Entry::named(name)?),
             ("Reference" | "PhantomReference", "refersTo0") => Self::RefersTo,
             ("Reference" | "PhantomReference", "clear0") => Self::ClearReferent,
             ("Object", "hashCode") | ("System", "identityHashCode") => Self::IdentityHash,
@@ -137,6 +140,7 @@ impl Builtin {
         match self {
             Self::Unsafe(operation, _) => !matches!(operation, Operation::Get(_)),
             Self::Text(text) => text.has_effect(),
+            Self::Vectors(entry) => entry.has_effect(),
             _ => matches!(self, Self::ClearReferent | Self::Stub(_) | Self::CompressBlocks | Self::Sort),
         }
     }
@@ -153,6 +157,10 @@ impl Sequence for Bare {
 
     fn result(&self) -> Option<Kind> {
         None
+    }
+
+    fn keeps_vectors(&self) -> bool {
+        true
     }
 
     fn emit(&self, asm: &mut Assembler, _: &SequenceRegisters<'_>) {
@@ -337,6 +345,7 @@ impl Lowerer<'_> {
             Builtin::CompressBlocks => self.compress_blocks(b, arguments)?,
             Builtin::UpdateCrc => self.update_crc(b, first, arguments[1])?,
             Builtin::Sort => self.sort(b, arguments)?,
+            Builtin::Vectors(entry) => self.build_vectors(b, entry, arguments)?,
         })
     }
 }

@@ -15,9 +15,11 @@ mod short_search;
 mod subtype;
 mod text;
 mod unsafe_access;
+mod vectors;
 
 pub use builtins::Builtin;
 pub use facts::{HOST_NAME, Lowerer};
+pub use vectors::SUPPORT_CLASS;
 
 use seaway::asm::iced_x86::{Instruction, MemoryOperand};
 use seaway::asm::{Assembler, Code, address};
@@ -269,6 +271,13 @@ impl Lowering for Lowerer<'_> {
     fn watches_exceptions(&self, b: &mut Builder<'_>) -> Option<NodeId> {
         let thread = self.facts.debugging.hears_exceptions.then(|| b.pure(Op::Thread, &[]))?;
         Some(b.load(Access::raw(JavaKind::Int, self.config.posts_exceptions), thread, None))
+    }
+
+    /// The lowest bit of the word is set while the page is armed.
+    fn wants_poll(&self, b: &mut Builder<'_>) -> Option<NodeId> {
+        let thread = b.pure(Op::Thread, &[]);
+        let word = b.load(Access::raw(JavaKind::Int, self.config.polling_word), thread, None);
+        Some(b.with_constant(Op::And, word, 1))
     }
 
     fn math_function(&self, function: MathFunction) -> Lowered<Helper> {

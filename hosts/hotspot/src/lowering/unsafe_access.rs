@@ -114,12 +114,18 @@ impl Sequence for Atomic {
 }
 
 /// An access, its base and its index.
-type Place = (Access, NodeId, Option<NodeId>);
+pub(super) type Place = (Access, NodeId, Option<NodeId>);
 
 impl Lowerer<'_> {
     pub(super) fn ordered_access(&self, kind: JavaKind, offset: i32) -> Access {
         let compressed = kind == JavaKind::Reference && self.config.compresses_references;
-        Access { location: Location::Raw, kind, ordered: true, layout: Some(Layout { offset, shift: 0, compressed }) }
+        Access {
+            location: Location::Raw,
+            kind,
+            lanes: 0,
+            ordered: true,
+            layout: Some(Layout { offset, shift: 0, compressed }),
+        }
     }
 
     pub(super) fn decoded(b: &mut Builder<'_>, value: NodeId) -> NodeId {
@@ -143,7 +149,13 @@ impl Lowerer<'_> {
     }
 
     /// Where a plain access goes, if enough is known to give it an alias class.
-    fn plain_place(&self, b: &mut Builder<'_>, kind: JavaKind, object: NodeId, offset: NodeId) -> Option<Place> {
+    pub(super) fn plain_place(
+        &self,
+        b: &mut Builder<'_>,
+        kind: JavaKind,
+        object: NodeId,
+        offset: NodeId,
+    ) -> Option<Place> {
         let ty = type_of(b, object);
         match ty.nullness {
             Nullness::Always => return (kind != JavaKind::Reference).then(|| (Access::raw(kind, 0), offset, None)),

@@ -80,6 +80,7 @@ natives! {
     pool_string = "getUncachedStringInPool" "(LJI)L",
     pool_descriptor = "lookupSignatureInPool" "(LJII)L",
     pool_field = "resolveFieldInPool" "(LJILJB[I)L",
+    allow_java_calls = "updateCompilerThreadCanCallJava" "(Z)Z",
     pool_name = "lookupNameInPool" "(LJII)L",
     named_class = "lookupType" "(LLJIZ)L",
     array_class = "getArrayType" "(CLJ)L",

@@ -268,7 +268,20 @@ impl Method {
         self.vm.ask_constant(self.vm.natives.pool_appendix, &self.site(operand, opcode))?.object()
     }
 
-    /// `None` also if this pool has never resolved the field's class, in which case the site has never run.
+    /// Like [`Method::site_field`], but has the pool resolve the field's class, if that is loaded. The VM lets only a
+    /// thread that may call Java do that.
+    pub fn resolve_site_field(self, operand: u32, opcode: u8) -> Option<Field> {
+        self.site_class(operand, opcode)?;
+        let allow = |is_allowed: bool| self.vm.ask_truth(self.vm.natives.allow_java_calls, &[is_allowed.into()]);
+        let has_changed = allow(true);
+        let field = self.site_field(operand, opcode);
+        if has_changed {
+            allow(false);
+        }
+        field
+    }
+
+    /// `None` also if this pool has never resolved the field's class.
     pub fn site_field(self, operand: u32, opcode: u8) -> Option<Field> {
         let (vm, facts) = (self.vm, Handle::array(Class::Other, 4, &[0; 16]));
         let arguments = [0, self.pool().address(), operand.into(), 0, self.address(), opcode as i8 as u64, facts.0];

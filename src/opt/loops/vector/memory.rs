@@ -2,13 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::Translated;
-use super::kernel::{Arg, General};
 use super::rounds::{Input, Rounds};
 use super::shape::Stream;
-use super::writer::{Picks, Vector};
 use crate::host::Isa;
 use crate::ir::{NodeId, slot};
+use crate::vector::Translated;
+use crate::vector::kernel::{Arg, General};
+use crate::vector::writer::{Picks, Vector};
 
 /// Streams whose indices differ by less than this share an address.
 const MAX_DISPLACEMENT: u32 = 1 << 20;

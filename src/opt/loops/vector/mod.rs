@@ -1,9 +1,6 @@
 //! Runs rounds of a counted loop in vectors, in a kernel that is put before it. The loop itself stays, and does whatever
 //! is left: the round that leaves it or fails a check, or all rounds if arrays overlap. So it alone throws.
 
-mod arithmetic;
-mod kernel;
-mod masks;
 mod memory;
 mod planning;
 mod reductions;
@@ -11,7 +8,6 @@ mod rounds;
 mod safety;
 mod shape;
 mod values;
-mod writer;
 
 use std::sync::Arc;
 
@@ -23,12 +19,10 @@ use crate::host::Kind;
 use crate::ir::{Builder, Fence, Location, NodeId, Op, Probability, slot};
 use crate::lowering::Lowering;
 use crate::report::{Report, Site};
+use crate::vector::Translated;
 use planning::{Planned, Vectorized};
 use rounds::Input;
 use shape::Shape;
-
-/// A result, or why the loop cannot be vectorized.
-type Translated<T = writer::Vector> = Result<T, &'static str>;
 
 /// Vectorizes the innermost loops, or says why not.
 pub fn vectorize_loops(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mut Report) {

@@ -3,16 +3,16 @@
 use smallvec::SmallVec;
 
 use super::super::copies::size_of as scalar_size;
-use super::Translated;
-use super::kernel::Kernel;
 use super::reductions::Reduction;
 use super::rounds::{Input, Plan, Rounds, VECTORS_TO_ALIGN};
 use super::safety::rounds_and_obstacles;
 use super::shape::Shape;
 use super::values::size_of;
-use super::writer::Writer;
 use crate::host::Isa;
 use crate::ir::{Builder, Graph, NodeId, Op};
+use crate::vector::Translated;
+use crate::vector::kernel::Kernel;
+use crate::vector::writer::Writer;
 
 /// Costs are in instructions. That of a branch that is mispredicted, and of entering and leaving a kernel.
 const MISPREDICTION: f64 = 60.0;

@@ -8,17 +8,17 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::super::Test;
-use super::Translated;
-use super::kernel::{Arg, General, Kernel, Step};
-use super::masks::Mask;
 use super::reductions::Reduction;
 use super::shape::Shape;
 use super::values::size_of;
-use super::writer::{SCRATCH, Vector, Writer};
 use crate::asm::iced_x86::Mnemonic::{Vmovd, Vmovq};
 use crate::asm::{Code, Condition};
 use crate::host::Isa;
 use crate::ir::{Graph, NodeId, Op, slot};
+use crate::vector::Translated;
+use crate::vector::kernel::{Arg, General, Kernel, Step};
+use crate::vector::masks::Mask;
+use crate::vector::writer::{SCRATCH, Vector, Writer};
 
 /// The general registers that a kernel may take in all.
 const MAX_GENERAL: usize = 12;

@@ -6,12 +6,12 @@ use smallvec::SmallVec;
 use super::super::affine::Affine;
 use super::super::counters::{Counter, Induction};
 use super::super::{Loop, Test};
-use super::Translated;
 use super::reductions::Reduction;
 use crate::analysis::BlockId;
-use crate::host::JavaKind;
+use crate::host::{JavaKind, Kind};
 use crate::ir::{Access, Flags, Graph, NodeId, Op, slot};
 use crate::lowering::Lowering;
+use crate::vector::Translated;
 
 /// The most nodes and accesses of one round, and the most elements that an access moves by.
 const MAX_NODES: usize = 200;
@@ -75,6 +75,10 @@ impl<'a> Shape<'a> {
         counter.constant_step(graph).ok_or("its stride is not a constant")?;
         if the_loop.nodes().len() > MAX_NODES {
             return Err("it is too large");
+        }
+        let is_vector = |node: NodeId| graph.ty(node).kind().is_some_and(Kind::is_vector);
+        if graph.has_vectors && graph.phis(the_loop.head()).chain(the_loop.nodes().iter().copied()).any(is_vector) {
+            return Err("it works on vectors already");
         }
         let (exits, streams, inductions, reductions, partial_results) = Default::default();
         let mut shape =

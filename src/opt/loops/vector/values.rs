@@ -6,16 +6,16 @@
 use std::ops::Range;
 
 use super::super::Test;
-use super::Translated;
-use super::kernel::{Arg, General};
-use super::masks::Mask;
 use super::rounds::{Input, Rounds};
 use super::shape::CARRIED;
-use super::writer::NO_INSTRUCTION;
 use crate::analysis::BlockId;
 use crate::asm::iced_x86::Mnemonic::{Vpmuldq, Vpmuludq};
 use crate::host::{Constant, Kind};
 use crate::ir::{Cond, NodeId, Op};
+use crate::vector::Translated;
+use crate::vector::kernel::{Arg, General};
+use crate::vector::masks::Mask;
+use crate::vector::writer::NO_INSTRUCTION;
 
 const MAX_DEPTH: u32 = 64;
 

@@ -9,23 +9,23 @@ use crate::asm::iced_x86::Mnemonic::{self, *};
 use crate::asm::{Code, OperandClass, vector_code};
 use crate::host::Isa;
 
-pub(super) const NO_INSTRUCTION: &str = "an operation has no vector instruction";
+pub(crate) const NO_INSTRUCTION: &str = "an operation has no vector instruction";
 
 /// The general register that any step may use.
-pub(super) const SCRATCH: General = General::Result;
+pub(crate) const SCRATCH: General = General::Result;
 
 /// A value with a lane for each round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Vector {
+pub(crate) struct Vector {
     pub number: usize,
     /// The bytes of a lane.
     pub size: u32,
 }
 
 /// Each byte of a result, as a byte of one of several sources.
-pub(super) type Picks = SmallVec<[(usize, u32); 64]>;
+pub(crate) type Picks = SmallVec<[(usize, u32); 64]>;
 
-pub(super) struct Writer {
+pub(crate) struct Writer {
     pub isa: Isa,
     /// The lanes of the steps being written, and the most of any in the kernel.
     pub lanes: u32,
@@ -38,11 +38,11 @@ pub(super) struct Writer {
     /// What runs once, before all other steps.
     setup: Vec<Step>,
     constants: FxHashMap<usize, usize>,
-    count: usize,
+    pub(super) count: usize,
 }
 
 /// Of the forms of an instruction for lanes of 1, 2, 4 and 8 bytes, that for `size`.
-pub(super) fn by_size(size: u32, names: [Mnemonic; 4]) -> Mnemonic {
+pub(crate) fn by_size(size: u32, names: [Mnemonic; 4]) -> Mnemonic {
     names[size.ilog2() as usize]
 }
 
@@ -155,14 +155,34 @@ impl Writer {
         self.binary(name, x, constant)
     }
 
+    pub fn add_table(&mut self, bytes: Vec<u8>) -> usize {
+        let tables = &mut self.kernel.tables;
+        tables.iter().position(|known| *known == bytes).unwrap_or_else(|| {
+            tables.push(bytes);
+            tables.len() - 1
+        })
+    }
+
+    /// A vector of zeros that may be written.
+    pub fn zeros(&mut self, size: u32) -> Translated {
+        let zeros = self.fresh(size);
+        self.op(Vpxor, &[Arg::Vector(zeros.number, 16); 3]).map(|()| zeros)
+    }
+
+    /// `x`, with zeros in all of its register after its lanes.
+    pub fn without_spare_lanes(&mut self, x: Vector) -> Translated {
+        let bytes = self.lanes * x.size;
+        if bytes >= 8 {
+            return self.compute(if bytes == 8 { Vmovq } else { Vmovups }, x.size, &[self.arg(x)]);
+        }
+        let kept = self.table((0..16).map(|byte| if byte < bytes { u8::MAX } else { 0 }).collect(), false)?;
+        self.compute(Vpand, x.size, &[self.arg(x), kept])
+    }
+
     /// A register with these bytes, which are 16, 32 or 64. Only those of the main loop are worth keeping one for.
     fn table(&mut self, bytes: Vec<u8>, is_kept: bool) -> Translated<Arg> {
         let (length, is_zero) = (bytes.len() as u32, bytes.iter().all(|&byte| byte == 0));
-        let tables = &mut self.kernel.tables;
-        let table = tables.iter().position(|known| *known == bytes).unwrap_or_else(|| {
-            tables.push(bytes);
-            tables.len() - 1
-        });
+        let table = self.add_table(bytes);
         if let Some(&number) = self.constants.get(&table) {
             return Ok(Arg::Vector(number, length));
         }

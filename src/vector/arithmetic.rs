@@ -3,7 +3,7 @@
 use super::Translated;
 use super::writer::{NO_INSTRUCTION, Vector, Writer, by_size};
 use crate::asm::iced_x86::Mnemonic::{self, *};
-use crate::host::{Kind, Rounding};
+use crate::host::{Isa, Kind, Rounding};
 use crate::ir::{Cond, Op};
 
 fn sign_bit(size: u32) -> u64 {
@@ -33,7 +33,7 @@ impl Writer {
         };
         // Only the order of longs can be missing.
         self.binary(by_size(x.size, names), x, y).or_else(|_| {
-            let is_less = self.compare_integers(Cond::Lt, x, y)?;
+            let is_less = self.compare_integers(if is_signed { Cond::Lt } else { Cond::Below }, x, y)?;
             self.select(if is_max { !is_less } else { is_less }, x, y)
         })
     }
@@ -98,21 +98,27 @@ impl Writer {
     /// A shift or rotation of ints or longs, by a count for each lane.
     pub fn shift_lanes(&mut self, op: Op, x: Vector, count: Vector) -> Translated {
         let masked = self.with_constant(Vpand, count, (8 * x.size - 1).into())?;
-        let name = match op {
-            Op::Shl => by_precision(x, Vpsllvd, Vpsllvq),
-            Op::Shr => by_precision(x, Vpsravd, Vpsravq),
-            Op::Ushr => by_precision(x, Vpsrlvd, Vpsrlvq),
-            _ => by_precision(x, Vprolvd, Vprolvq),
+        self.shift_within(op, x, masked)
+    }
+
+    /// The same for any lanes, by counts that are less than their bits.
+    pub fn shift_within(&mut self, op: Op, x: Vector, count: Vector) -> Translated {
+        let names = match op {
+            Op::Shl => [INVALID, Vpsllvw, Vpsllvd, Vpsllvq],
+            Op::Shr => [INVALID, Vpsravw, Vpsravd, Vpsravq],
+            Op::Ushr => [INVALID, Vpsrlvw, Vpsrlvd, Vpsrlvq],
+            _ => [INVALID, INVALID, Vprolvd, Vprolvq],
         };
-        self.binary(name, x, masked).or_else(|error| match op {
+        self.binary(by_size(x.size, names), x, count).or_else(|error| match op {
+            _ if self.isa == Isa::Sse42 || x.size < 4 => Err(error),
             Op::Shr => {
                 let sign = self.shift(Op::Shr, x, 63)?;
                 let magnitude = self.binary(Vpxor, x, sign)?;
-                self.shift_lanes(Op::Ushr, magnitude, count).and_then(|shifted| self.binary(Vpxor, shifted, sign))
+                self.shift_within(Op::Ushr, magnitude, count).and_then(|shifted| self.binary(Vpxor, shifted, sign))
             }
             Op::RotateLeft => {
                 let back = self.negate(count)?;
-                let (up, down) = (self.shift_lanes(Op::Shl, x, count)?, self.shift_lanes(Op::Ushr, x, back)?);
+                let (up, down) = (self.shift_within(Op::Shl, x, count)?, self.shift_lanes(Op::Ushr, x, back)?);
                 self.binary(Vpor, up, down)
             }
             _ => Err(error),
@@ -120,13 +126,13 @@ impl Writer {
     }
 
     pub fn rotate(&mut self, x: Vector, count: u32) -> Translated {
-        self.with_immediate(by_precision(x, Vprold, Vprolq), x, count).or_else(|_| {
+        self.with_immediate(by_size(x.size, [INVALID, INVALID, Vprold, Vprolq]), x, count).or_else(|_| {
             let (up, down) = (self.shift(Op::Shl, x, count)?, self.shift(Op::Ushr, x, 8 * x.size - count)?);
             self.binary(Vpor, up, down)
         })
     }
 
-    fn negate(&mut self, x: Vector) -> Translated {
+    pub fn negate(&mut self, x: Vector) -> Translated {
         let zero = self.constant(x.size, 0)?;
         self.integer_binary(Op::Sub, zero, x, true)
     }
@@ -138,10 +144,10 @@ impl Writer {
         match op {
             Op::Abs => direct(self, [Vpabsb, Vpabsw, Vpabsd, Vpabsq])
                 .or_else(|_| self.negate(x).and_then(|negated| self.integer_binary(Op::MaxL, x, negated, true))),
-            Op::BitCount => direct(self, [INVALID, INVALID, Vpopcntd, Vpopcntq]).or_else(|_| self.count_bits(x)),
+            Op::BitCount => direct(self, [Vpopcntb, Vpopcntw, Vpopcntd, Vpopcntq]).or_else(|_| self.count_bits(x)),
             Op::LeadingZeros => direct(self, [INVALID, INVALID, Vplzcntd, Vplzcntq]),
             Op::TrailingZeros => {
-                let less = self.with_constant(by_precision(x, Vpaddd, Vpaddq), x, u64::MAX)?;
+                let less = self.with_constant(by_size(x.size, [Vpaddb, Vpaddw, Vpaddd, Vpaddq]), x, u64::MAX)?;
                 self.binary(Vpandn, x, less).and_then(|below| self.integer_unary(Op::BitCount, below))
             }
             Op::ReverseBytes => {
@@ -153,20 +159,29 @@ impl Writer {
         }
     }
 
-    /// Looks up each half of each byte, and adds up the bytes of a lane.
-    fn count_bits(&mut self, x: Vector) -> Translated {
-        let counts = self.repeated(x.size, &std::array::from_fn::<_, 16, _>(|nibble| nibble.count_ones() as u8))?;
+    /// What `table` gives for the lower, and for the upper half of each byte.
+    pub fn look_up_nibbles(&mut self, x: Vector, table: fn(u8) -> u8) -> Translated<[Vector; 2]> {
+        let table = self.repeated(x.size, &std::array::from_fn::<_, 16, _>(|nibble| table(nibble as u8)))?;
         let shifted = self.with_immediate(Vpsrlw, x, 4)?;
         let [low, high] = [x, shifted].map(|half| {
             let nibbles = self.with_constant(Vpand, half, 0x0f0f_0f0f_0f0f_0f0f)?;
-            self.binary(Vpshufb, counts, nibbles)
+            self.binary(Vpshufb, table, nibbles)
         });
-        let bytes = self.binary(Vpaddb, low?, high?)?;
-        if x.size == 8 {
-            return self.with_constant(Vpsadbw, bytes, 0);
+        Ok([low?, high?])
+    }
+
+    /// Looks up each half of each byte, and adds up the bytes of a lane.
+    fn count_bits(&mut self, x: Vector) -> Translated {
+        let [low, high] = self.look_up_nibbles(x, |nibble| nibble.count_ones() as u8)?;
+        let bytes = self.binary(Vpaddb, low, high)?;
+        match x.size {
+            1 => Ok(bytes),
+            2 => self.with_constant(Vpmaddubsw, bytes, 0x0101),
+            4 => self
+                .with_constant(Vpmaddubsw, bytes, 0x0101_0101)
+                .and_then(|words| self.with_constant(Vpmaddwd, words, 0x0001_0001)),
+            _ => self.with_constant(Vpsadbw, bytes, 0),
         }
-        self.with_constant(Vpmaddubsw, bytes, 0x0101_0101)
-            .and_then(|words| self.with_constant(Vpmaddwd, words, 0x0001_0001))
     }
 
     /// An op on floating-point numbers that gives one of the same kind.

@@ -1,0 +1,107 @@
+//! The Vector API gives the interpreter's results, for each operation, element, species and instruction set.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use seaway::host::Isa;
+
+use crate::support::{Folder, JDK, finish, repository};
+
+const ELEMENTS: [&str; 6] = ["Byte", "Short", "Int", "Long", "Float", "Double"];
+const BITS: [u32; 4] = [64, 128, 256, 512];
+const MODULE: &str = "--add-modules=jdk.incubator.vector";
+/// With these, a few passes over the inputs bring an operation to the top tier.
+const EAGER: &str = "-Xbatch -XX:Tier3InvocationThreshold=8 -XX:Tier0InvokeNotifyFreqLog=3 -XX:Tier4InvocationThreshold=100 \
+    -XX:Tier3InvokeNotifyFreqLog=5 -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Lanes::pause -Xmx64m";
+const PASSES: u32 = 24;
+
+fn is_for(sort: &str, element: &str) -> bool {
+    let is_float = matches!(element, "Float" | "Double");
+    match sort {
+        "all" => true,
+        "integer" => !is_float,
+        "float" => is_float,
+        "wide" => matches!(element, "Int" | "Long"),
+        _ => sort == element,
+    }
+}
+
+fn source(element: &str, bits: u32) -> String {
+    let mut operations = String::new();
+    for line in include_str!("operations.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let (sort, (name, code)) =
+            line.split_once(' ').map(|(sort, rest)| (sort, rest.trim().split_once(": ").unwrap())).unwrap();
+        let (name, words) =
+            name.split_once('{').map_or((name, ""), |(name, words)| (name, words.trim_end_matches('}')));
+        for word in words.split(' ').filter(|_| is_for(sort, element)) {
+            let code = code.replace('#', word).replace("put(", "Lanes.put(");
+            operations += &format!("all.put(\"{name}{word}\", t -> {{ {code}; }});\n");
+        }
+    }
+    let words = [
+        ("$operations", operations),
+        ("$Class", format!("{element}{bits}")),
+        ("$Boxed", element.replace("Int", "Integer")),
+        ("$Vector", format!("{element}Vector")),
+        ("$type", element.to_lowercase()),
+        ("$bits", bits.to_string()),
+    ];
+    words.iter().fold(include_str!("Species.template").into(), |text, (word, meaning)| text.replace(word, meaning))
+}
+
+static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (sources, classes) = (Folder::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("vectors"));
+    let mut javac = sources.program(JDK.tool("javac"));
+    javac.args([MODULE, "-d"]).arg(&classes).arg(repository("cli/tests/cli/vectors/Lanes.java"));
+    for (element, bits) in ELEMENTS.into_iter().flat_map(|element| BITS.map(|bits| (element, bits))) {
+        sources.write(&format!("{element}{bits}.java"), source(element, bits));
+        javac.arg(format!("{element}{bits}.java"));
+    }
+    finish(&mut javac).success();
+    classes
+});
+
+/// Whether an operation runs as Java, or has to make an object.
+fn may_allocate(isa: Isa, element: &str, bits: u32, operation: &str) -> bool {
+    let _ = (isa, element, bits, operation);
+    false
+}
+
+fn check(element: &str) {
+    let names = |isa: Isa| {
+        BITS.iter().filter(move |&&bits| bits <= 16 * isa.vector_bytes()).map(|bits| format!("{element}{bits}"))
+    };
+    let mut java = Command::new(JDK.tool("java"));
+    let expected =
+        finish(java.args(["-Xint", MODULE, "Lanes", "0"]).args(names(Isa::Avx512)).env("CLASSPATH", &*CLASSES))
+            .success();
+    for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::native()) {
+        let (folder, classes) = (Folder::new(), Vec::from_iter(names(isa)).join(" "));
+        let options = format!("--isa {} --only '{element}*' --stats stats.json", isa.name());
+        let mut command = folder.command(&format!("{options} java {EAGER} {MODULE} Lanes {PASSES} {classes}"));
+        let found = finish(command.env("CLASSPATH", &*CLASSES)).success();
+        assert_eq!(folder.json("stats.json")["bailouts"], serde_json::json!([]));
+        let mut faults = BTreeSet::new();
+        for (line, expected) in found.lines().zip(expected.lines()) {
+            let (result, (class, rest)) = (line.trim_end_matches(" allocates"), line.split_once(' ').unwrap());
+            let operation = rest.trim_end_matches(" allocates").rsplit_once(' ').unwrap().0;
+            let is_boxed =
+                result != line && !may_allocate(isa, element, class[element.len()..].parse().unwrap(), operation);
+            faults.extend((result != expected || is_boxed).then_some(line));
+        }
+        assert!(faults.is_empty() && found.lines().count() > 300, "{}: {faults:#?}", isa.name());
+    }
+}
+
+macro_rules! tests {
+    ($($name:ident $element:literal)*) => {$(
+        #[test]
+        fn $name() {
+            check($element);
+        }
+    )*};
+}
+
+tests! { bytes "Byte" shorts "Short" ints "Int" longs "Long" floats "Float" doubles "Double" }
