@@ -237,17 +237,16 @@ impl Writer {
     fn truncate(&mut self, x: Vector, size: u32) -> Translated {
         let name =
             if size == 8 { by_precision(x, Vcvttps2qq, Vcvttpd2qq) } else { by_precision(x, Vcvttps2dq, Vcvttpd2dq) };
-        let (zero, is_nan) = (self.constant(x.size, 0)?, self.is_nan(x)?);
-        let number = self.select(is_nan, zero, x)?;
         if size < x.size {
-            let bounded = self.with_constant(Vminpd, number, f64::from(i32::MAX).to_bits())?;
-            return self.compute(name, size, &[self.arg(bounded)]);
+            let greatest = self.constant(8, f64::from(i32::MAX).to_bits())?;
+            let (bounded, is_number) = (self.binary(Vminpd, x, greatest)?, self.compare_floats(Cond::Eq, x, x)?);
+            return self.convert_where(name, size, bounded, is_number);
         }
         let limit = sign_bit(size) as f64;
         let limit =
             self.constant(x.size, if x.size == 8 { limit.to_bits() } else { (limit as f32).to_bits().into() })?;
-        let (plain, is_large) =
-            (self.compute(name, size, &[self.arg(number)])?, self.compare_floats(Cond::Le, limit, x)?);
+        let is_number = self.compare_floats(Cond::Eq, x, x)?;
+        let (plain, is_large) = (self.convert_where(name, size, x, is_number)?, self.compare_floats(Cond::Le, limit, x)?);
         let greatest = self.constant(size, !sign_bit(size))?;
         self.select(is_large, greatest, plain)
     }

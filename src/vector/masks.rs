@@ -202,6 +202,14 @@ impl Writer {
         self.masked(name, &[self.arg(result), source], mask).map(|()| result)
     }
 
+    /// A conversion that gives 0 for 0, of the lanes where a mask that is not inverted holds. The others are 0.
+    pub fn convert_where(&mut self, name: Mnemonic, size: u32, x: Vector, mask: Mask) -> Translated {
+        if self.has_mask_registers() {
+            return self.over_zeros(name, size, self.arg(x), mask.bits);
+        }
+        self.binary(Vpand, x, mask.bits).and_then(|kept| self.compute(name, size, &[self.arg(kept)]))
+    }
+
     /// `x` where the mask holds, and else `y`.
     pub fn select(&mut self, mask: Mask, x: Vector, y: Vector) -> Translated {
         let (x, y) = if mask.is_inverted { (y, x) } else { (x, y) };

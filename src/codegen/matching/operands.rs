@@ -109,6 +109,11 @@ impl Matcher<'_> {
             base = Some(graph.input(sum, 0));
         }
 
+        if let Some(sum) = base.filter(|&base| index.is_none() && graph.op(base) == Op::Add && self.is_foldable(base)) {
+            [address.base, address.index] = [0, 1].map(|slot| self.address_part(graph.input(sum, slot)));
+            return Arg::Memory(address);
+        }
+
         // A raw access may have null for its base, which the heap's base must not be added to.
         let is_object = |base: NodeId| graph.ty(base).as_reference().is_some_and(|ty| ty.nullness == Nullness::Never);
         let compression = self.machine.compression;

@@ -30,6 +30,14 @@ pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, inputs: &[NodeId]) -> Option<
     }
     match op {
         Op::FloatNeg | Op::Reinterpret => b.as_unary(op, inputs[0]),
+        // A small integer comes back from a floating-point kind as it went.
+        Op::Convert(to @ (Kind::Int | Kind::Long)) => {
+            let from = b.graph.kind(inputs[0]);
+            let integer = b.as_unary(Op::Convert(from), inputs[0])?;
+            let exact = 1 << if from == Kind::Float { f32::MANTISSA_DIGITS } else { i32::BITS - 1 };
+            let ty = b.graph.ty(integer).as_int()?;
+            (-exact <= ty.low() && ty.high() < exact).then(|| b.converted(integer, to))
+        }
         // x / 2^n = x * 2^-n, while both constants are normal.
         Op::FloatDiv => {
             let divisor =

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Lowerer;
 use super::helper;
 use super::library_stubs::stub_row;
+use super::segments::SESSION_CLASS;
 use super::text::Text;
 use super::unsafe_access::Operation;
 use super::vectors::{Entry, SUPPORT_CLASS};
@@ -58,6 +59,7 @@ pub enum Builtin {
     Fence(Fence),
     SpinWait,
     ScopedValueCache,
+    CheckSession,
     Text(Text),
     /// A row of the table of the VM's stubs.
     Stub(u8),
@@ -71,6 +73,9 @@ impl Builtin {
     pub fn of(config: &Config, method: Method, class: &str, name: &str, descriptor: &str) -> Option<Self> {
         if (class, name) == ("java/lang/ref/Reference", "reachabilityFence") {
             return Some(Self::KeepAlive);
+        }
+        if (class, name) == (SESSION_CLASS, "checkValidStateRaw") {
+            return Some(Self::CheckSession);
         }
         // The VM has no intrinsic for this, since C2 vectorizes its loop.
         if (class, name) == ("java/util/Arrays", "fill") {
@@ -315,6 +320,7 @@ impl Lowerer<'_> {
                 b.cast(cache, Type::Ref(RefType::declared(objects, b.world)))
             }
             Builtin::IdentityHash => if_null(b, first, 0, |b, object| self.identity_hash(b, object)),
+            Builtin::CheckSession => self.check_session(b, first)?,
             Builtin::Clone => self.clone_of(b, first)?,
             Builtin::CopyOf => self.copy_of(b, arguments)?,
             Builtin::GetLength => self.array_length(b, first)?,

@@ -54,6 +54,7 @@ pub struct Root {
     /// The address of its class, while that is not initialized.
     pub uninitialized_holder: Option<u64>,
     pub uses_reserved_stack: bool,
+    pub changes_thread: bool,
     pub decompilations: u32,
 }
 
@@ -84,6 +85,7 @@ impl<'s> Lowerer<'s> {
             root: Root {
                 uninitialized_holder: (!method.holder().is_initialized()).then(|| method.holder().address()),
                 uses_reserved_stack: method.has_flag(config.uses_reserved_stack),
+                changes_thread: method.has_flag(config.changes_thread),
                 decompilations: session.profile(method).map_or(0, |profile| profile.decompilations),
             },
             interpreter_frame_bytes: Cell::new(config.page_size as u32 - 1),

@@ -10,6 +10,7 @@ mod facts;
 mod library_stubs;
 mod locks;
 mod objects;
+mod segments;
 mod sequences;
 mod short_search;
 mod subtype;

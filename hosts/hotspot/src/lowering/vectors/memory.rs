@@ -17,7 +17,8 @@ impl Call<'_, '_> {
         }
         let plain = host.plain_place(self.v.b, whole.kind, object, offset);
         let (access, base, index) = plain.unwrap_or((host.ordered_access(whole.kind, 0), object, Some(offset)));
-        (Access { lanes: whole.lanes, ..access }, base, index)
+        // The access is pinned below its check itself, and a cast would hide the counter of a loop.
+        (Access { lanes: whole.lanes, ..access }, base, index.map(|index| self.v.b.graph.uncast(index)))
     }
 
     /// The place of lanes of which only some need exist, so that the first may lie before its array.
