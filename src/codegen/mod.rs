@@ -4,6 +4,7 @@ mod emit;
 mod implicit;
 mod layout;
 mod lir;
+mod masks;
 mod matching;
 mod regalloc;
 
@@ -91,6 +92,9 @@ impl Backend {
         let lir = self.lir.insert(matching::select(graph, cfg, schedule, machine, &parameters)?);
         if let Some(limit) = machine.implicit_check_limit {
             implicit::fold_checks(lir, limit);
+        }
+        if machine.isa == Isa::Avx512 && !lir.snippets.is_empty() {
+            masks::reuse_masks(lir, cfg);
         }
         Ok(())
     }

@@ -87,7 +87,7 @@ pub enum Kind {
     Ref,
     /// A compressed reference.
     Narrow,
-    /// A vector of at most 16 bytes. Vectors are no arguments, results or slots of frames.
+    /// A vector of at most 16 bytes. Of all calls, only those of pure helpers take or give vectors.
     V128,
     /// A vector of 32 bytes.
     V256,

@@ -205,7 +205,7 @@ impl Isa {
 pub struct CallingConvention {
     /// The registers for integers and references.
     pub integer_arguments: Vec<Reg>,
-    /// The registers for floating-point numbers, counted separately.
+    /// The registers for floating-point numbers and vectors, counted separately.
     pub float_arguments: Vec<Reg>,
     /// The registers that a call destroys, those that the host's call sequence uses included.
     pub clobbers: RegSet,
@@ -232,18 +232,20 @@ impl CallingConvention {
 
     /// The register of a result.
     pub fn result(kind: Kind) -> Reg {
-        if kind.is_float() { Reg::xmm(0) } else { Reg::RAX }
+        if kind.is_float() || kind.is_vector() { Reg::xmm(0) } else { Reg::RAX }
     }
 
     /// The places of arguments of these kinds.
     pub fn places(&self, kinds: impl IntoIterator<Item = Kind>) -> impl Iterator<Item = ArgumentPlace> {
         let (mut integers, mut floats) = (self.integer_arguments.iter(), self.float_arguments.iter());
         let mut words = 0;
-        kinds.into_iter().map(move |kind| match if kind.is_float() { floats.next() } else { integers.next() } {
-            Some(&register) => ArgumentPlace::Register(register),
-            None => {
-                words += 1;
-                ArgumentPlace::Stack(words - 1)
+        kinds.into_iter().map(move |kind| {
+            match if kind.is_float() || kind.is_vector() { floats.next() } else { integers.next() } {
+                Some(&register) => ArgumentPlace::Register(register),
+                None => {
+                    words += 1;
+                    ArgumentPlace::Stack(words - 1)
+                }
             }
         })
     }

@@ -221,7 +221,7 @@ pub trait Sequence: Debug + Send + Sync {
         None
     }
 
-    /// Whether it leaves all of each vector register alone, and calls nothing. If not, vectors wait on the stack.
+    /// Whether it leaves the vector and mask registers alone, and calls nothing. If not, vectors wait on the stack.
     fn keeps_vectors(&self) -> bool {
         false
     }

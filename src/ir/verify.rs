@@ -9,6 +9,9 @@
 use super::{Cond, Conversion, Flags, Graph, Lanes, NodeId, Op, Role, Use, slot};
 use crate::host::{Kind, Resume};
 
+/// No vector is passed on the stack.
+const MAX_VECTOR_ARGUMENTS: usize = 2;
+
 /// Checks `graph`, and names the first fault found.
 pub fn verify(graph: &Graph) -> Result<(), String> {
     let check = |test: fn(&Graph, NodeId) -> Result<(), &'static str>| {
@@ -146,7 +149,7 @@ fn operands(graph: &Graph, node: NodeId) -> Result<(), &'static str> {
     require(fits, "its operands are of the wrong kinds")
 }
 
-/// Whether the operands of an op on vectors fit. Of the other ops, only loads, stores and phis may meet one.
+/// Whether the operands of an op on vectors fit. Of the other ops, only loads, stores, phis and pure calls may meet one.
 fn vector_operands(graph: &Graph, node: NodeId) -> Option<bool> {
     let inputs = graph.inputs(node);
     let kind = |slot: usize| inputs.get(slot)?.get().and_then(|input| graph.ty(input).kind());
@@ -173,6 +176,7 @@ fn vector_operands(graph: &Graph, node: NodeId) -> Option<bool> {
                 && matches!(kind(slot::BASE), Some(Kind::Ref | Kind::Long))
                 && kind(slot::INDEX).is_none_or(is_index)
         }
+        Op::PureCall(_) if inputs.len() <= MAX_VECTOR_ARGUMENTS => return None,
         Op::Load(_) | Op::Read(_) | Op::Store(_) | Op::Phi(_) | Op::Cast => return None,
         _ => {
             let values = (0..inputs.len()).filter(|&slot| graph.role(Use { user: node, slot }) == Role::Value);

@@ -246,7 +246,8 @@ impl Writer {
         let limit =
             self.constant(x.size, if x.size == 8 { limit.to_bits() } else { (limit as f32).to_bits().into() })?;
         let is_number = self.compare_floats(Cond::Eq, x, x)?;
-        let (plain, is_large) = (self.convert_where(name, size, x, is_number)?, self.compare_floats(Cond::Le, limit, x)?);
+        let (plain, is_large) =
+            (self.convert_where(name, size, x, is_number)?, self.compare_floats(Cond::Le, limit, x)?);
         let greatest = self.constant(size, !sign_bit(size))?;
         self.select(is_large, greatest, plain)
     }

@@ -48,6 +48,20 @@ impl Writer {
         (self.lanes, self.most_lanes) = (count.into(), count.into());
     }
 
+    /// Whether `op` is one instruction that takes a mask for such lanes.
+    pub fn can_mask(&self, op: VectorOp, lanes: Lanes) -> bool {
+        use VectorOp::*;
+        self.isa == Isa::Avx512
+            && match op {
+                Add | Sub => true,
+                Mul => lanes.size() > 1,
+                Div | Sqrt => lanes.is_float(),
+                Min | Max | UnsignedMin | UnsignedMax | Abs => !lanes.is_float(),
+                And | Or | Xor => lanes.size() == 4,
+                _ => false,
+            }
+    }
+
     pub fn lanewise(&mut self, op: VectorOp, lanes: Lanes, inputs: &[Value]) -> Translated<Value> {
         use {Value as V, VectorOp::*};
         self.set_lanes(lanes.count);

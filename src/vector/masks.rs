@@ -109,7 +109,7 @@ impl Writer {
     }
 
     /// The register or vector of a mask for lanes of `size`, which is not inverted.
-    fn plain(&mut self, mask: Mask, size: u32) -> Translated {
+    pub fn plain(&mut self, mask: Mask, size: u32) -> Translated {
         match (self.has_mask_registers(), mask.is_inverted) {
             (true, true) => self.test(Knotq, 1, &[Arg::Mask(mask.bits.number)]).map(|mask| mask.bits),
             (true, false) => Ok(mask.bits),
@@ -208,6 +208,17 @@ impl Writer {
             return self.over_zeros(name, size, self.arg(x), mask.bits);
         }
         self.binary(Vpand, x, mask.bits).and_then(|kept| self.compute(name, size, &[self.arg(kept)]))
+    }
+
+    /// Makes the last step, which gives `result`, leave the lanes of `other` where the register `mask` does not hold.
+    pub fn mask_last_step(&mut self, result: Vector, mask: Vector, other: Vector) -> Translated {
+        let Some(Step::Op(code, mut args)) = self.kernel.steps.pop() else { unreachable!("no step to mask") };
+        self.copy(self.arg(result), self.arg(other))?;
+        // So `other` is done with after the copy, and can give its register to the result.
+        args.iter_mut().filter(|arg| **arg == self.arg(other)).for_each(|arg| *arg = self.arg(result));
+        args.push(Arg::Mask(mask.number));
+        self.push(Step::Masked(code, args));
+        Ok(result)
     }
 
     /// `x` where the mask holds, and else `y`.

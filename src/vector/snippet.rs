@@ -6,7 +6,7 @@ use super::Translated;
 use super::kernel::{Arg, General, Kernel, Step};
 use super::writer::{Vector, Writer};
 use crate::asm::iced_x86::{Mnemonic, OpCodeOperandKind};
-use crate::asm::{Assembler, Operand};
+use crate::asm::{Assembler, Code, Operand};
 use crate::host::{Isa, Reg};
 
 /// A snippet's vectors are numbered: those of its instruction's uses, then its result, then its temporaries.
@@ -112,7 +112,41 @@ impl Kernel {
     }
 }
 
+/// What each mask register is known to hold: the instruction that has written it, with values for its inputs.
+#[derive(Clone, Default)]
+pub(crate) struct KnownMasks([Option<(Code, SmallVec<[Arg; 4]>)>; 8]);
+
+impl KnownMasks {
+    /// Says whether `step` is needed.
+    fn update(&mut self, step: &Step, values: &[usize]) -> bool {
+        let (code, target, sources) = match step {
+            Step::Op(code, args) if let [Arg::Mask(target), ref sources @ ..] = args[..] => (*code, target, sources),
+            // Gathering and scattering clear their masks.
+            Step::Masked(_, args) if args.iter().any(|arg| matches!(arg, Arg::Scattered { .. })) => {
+                *self = Self::default();
+                return true;
+            }
+            _ => return true,
+        };
+        let named = |&arg: &Arg| match arg {
+            Arg::Vector(input, bytes) => Some(Arg::Vector(*values.get(input)?, bytes)),
+            Arg::General(General::Input(input), bytes) => Some(Arg::General(General::Input(values[input]), bytes)),
+            _ => matches!(arg, Arg::Immediate(_)).then_some(arg),
+        };
+        let held = sources.iter().map(named).collect::<Option<_>>().map(|sources| (code, sources));
+        let is_needed = held.is_none() || held != self.0[target];
+        self.0[target] = held;
+        is_needed
+    }
+}
+
 impl Snippet {
+    /// Drops the steps that make masks which are known, and adds those that it leaves. `values` has a number for the
+    /// value of each use.
+    pub fn reuse_masks(&mut self, known: &mut KnownMasks, values: &[usize]) {
+        self.kernel.steps.retain(|step| known.update(step, values));
+    }
+
     /// `temporaries` has the general ones first.
     pub fn emit(
         &self,

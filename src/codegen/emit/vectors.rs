@@ -108,7 +108,8 @@ impl Emitter<'_> {
             }
         }
         // Other code may have no VEX prefixes, and would wait for the upper halves.
-        if self.asm.prefers_vex {
+        let passes_vector = placed.inst.uses.iter().any(|used| self.lir.kind(used.value).is_vector());
+        if self.asm.prefers_vex && !passes_vector {
             self.asm.op0(Code::VEX_Vzeroupper);
         }
     }

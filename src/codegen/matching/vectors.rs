@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Matcher;
 use crate::codegen::lir::{Arg, Form, Literal, Need, VReg};
 use crate::host::{Bailout, Isa};
-use crate::ir::{Access, Conversion, NodeId, Op, Part, VectorOp, slot};
+use crate::ir::{Access, Conversion, Lanes, NodeId, Op, Part, VectorOp, slot};
 use crate::vector::kernel::{self, General};
 use crate::vector::lanewise::Value;
 use crate::vector::masks::Mask;
@@ -118,6 +118,9 @@ impl Draft<'_, '_> {
             inputs.swap(0, 1);
         }
         self.writer.set_lanes(lanes.count);
+        if let Some(masked) = (op == VectorOp::Blend).then(|| self.masked_arithmetic(node, lanes)).flatten() {
+            return masked.map(Value::Vector);
+        }
         let mut values = SmallVec::<[_; 3]>::new();
         for (place, (&part, &input)) in op.inputs().iter().zip(&inputs).enumerate() {
             let is_counts =
@@ -135,6 +138,21 @@ impl Draft<'_, '_> {
             });
         }
         self.writer.lanewise(op, lanes, &values)
+    }
+
+    /// With mask registers, a blend of a result with another vector is part of the instruction that gives that result.
+    fn masked_arithmetic(&mut self, blend: NodeId, lanes: Lanes) -> Option<Translated> {
+        let (graph, size) = (self.matcher.graph, lanes.size());
+        let &[mask, chosen, other] = graph.inputs(blend) else { return None };
+        let Op::Vector { op, lanes: own } = graph.op(chosen) else { return None };
+        (own == lanes && self.writer.can_mask(op, lanes) && self.matcher.is_foldable(chosen)).then_some(())?;
+        let mut write = || {
+            let (mask, other) = (self.mask(mask, size)?, self.in_register(other, size));
+            let mask = self.writer.plain(mask, size)?;
+            let Value::Vector(result) = self.compute(chosen)? else { unreachable!("{op:?} gives a vector") };
+            self.writer.mask_last_step(result, mask, other)
+        };
+        Some(write())
     }
 
     fn mask(&mut self, node: NodeId, size: u32) -> Translated<Mask> {

@@ -149,11 +149,9 @@ impl Walk<'_> {
         }
 
         if inst.spills_vectors {
-            let registers = self.registers;
-            registers
-                .iter()
-                .filter(|&(_, value)| lir.kind(value).is_vector())
-                .for_each(|(register, _)| self.spill(register));
+            for (register, value) in { self.registers }.iter().filter(|&(_, value)| lir.kind(value).is_vector()) {
+                if is_needed_throughout(self, value) { self.spill(register) } else { self.release(register) }
+            }
         }
         for register in (inst.clobbers & self.registers.occupied).iter() {
             let value = self.registers.holders[register.index()];

@@ -1,6 +1,6 @@
 //! `System.arraycopy` and `checkIndex`.
 
-use crate::host::{Kind, Action, JavaKind, MethodId, Reason, Resume};
+use crate::host::{Action, JavaKind, Kind, MethodId, Reason, Resume};
 use crate::ir::{Access, Cond, IntType, NodeId, Op, RefType, Type};
 use crate::parse::{Parser, Step};
 
@@ -21,7 +21,11 @@ impl Parser<'_, '_> {
         // No index is in a negative length either. With one check of the usual form, loops can do without it.
         let length = match self.b.graph.ty(length).as_int() {
             Some(ty) if ty.low() >= 0 => length,
-            _ => self.b.with_constant(if self.b.graph.kind(length) == Kind::Long { Op::MaxL } else { Op::Max }, length, 0),
+            _ => self.b.with_constant(
+                if self.b.graph.kind(length) == Kind::Long { Op::MaxL } else { Op::Max },
+                length,
+                0,
+            ),
         };
         let is_inside = self.b.compare(Cond::Below, index, length);
         self.guard(is_inside, true, Reason::RangeCheck, Action::Recompile)?;

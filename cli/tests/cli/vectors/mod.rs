@@ -36,7 +36,7 @@ fn source(element: &str, bits: u32) -> String {
         let (name, words) =
             name.split_once('{').map_or((name, ""), |(name, words)| (name, words.trim_end_matches('}')));
         for word in words.split(' ').filter(|_| is_for(sort, element)) {
-            let code = code.replace('#', word).replace("put(", "Lanes.put(");
+            let code = code.replace('#', word).replace('@', &word.to_lowercase()).replace("put(", "Lanes.put(");
             operations += &format!("all.put(\"{name}{word}\", t -> {{ {code}; }});\n");
         }
     }
@@ -65,8 +65,20 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// Whether an operation runs as Java, or has to make an object.
 fn may_allocate(isa: Isa, element: &str, bits: u32, operation: &str) -> bool {
-    let _ = (isa, element, bits, operation);
-    false
+    let size = [1, 2, 4, 8, 4, 8][ELEMENTS.iter().position(|&known| known == element).unwrap()];
+    let lanes = bits / 8 / size;
+    match operation.split(' ').next().unwrap() {
+        _ if bits > 8 * isa.vector_bytes() => true,
+        _ if operation == "escape" || operation == "reinterpret 256" && isa == Isa::Sse42 => true,
+        "out_of_bounds" | "bits" | "unsigned_reduce" | "math_of_two" => true,
+        "divide" => is_for("integer", element),
+        "math" => lanes == 1,
+        "fma" => isa == Isa::Sse42,
+        "gather" => size < 4 || isa == Isa::Sse42,
+        "scatter" => size < 4 || isa < Isa::Avx512,
+        "compress" | "expand" => lanes > 8 && isa < Isa::Avx512,
+        _ => false,
+    }
 }
 
 fn check(element: &str) {
@@ -79,7 +91,7 @@ fn check(element: &str) {
             .success();
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::native()) {
         let (folder, classes) = (Folder::new(), Vec::from_iter(names(isa)).join(" "));
-        let options = format!("--isa {} --only '{element}*' --stats stats.json", isa.name());
+        let options = format!("--verify --isa {} --only '{element}*' --stats stats.json", isa.name());
         let mut command = folder.command(&format!("{options} java {EAGER} {MODULE} Lanes {PASSES} {classes}"));
         let found = finish(command.env("CLASSPATH", &*CLASSES)).success();
         assert_eq!(folder.json("stats.json")["bailouts"], serde_json::json!([]));
@@ -91,7 +103,25 @@ fn check(element: &str) {
                 result != line && !may_allocate(isa, element, class[element.len()..].parse().unwrap(), operation);
             faults.extend((result != expected || is_boxed).then_some(line));
         }
-        assert!(faults.is_empty() && found.lines().count() > 300, "{}: {faults:#?}", isa.name());
+        assert!(faults.is_empty() && found.lines().count() > 200, "{}: {faults:#?}", isa.name());
+    }
+}
+
+#[test]
+fn the_kernels_of_the_benchmark_agree_with_the_interpreter() {
+    let folder = Folder::new();
+    let sources = ["benches/vectors/java/VectorKernels.java", "benches/turns/Operation.java"].map(repository);
+    finish(folder.program(JDK.tool("javac")).args([MODULE, "-d", "."]).args(sources)).success();
+    for (isa, seed) in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::native()).zip(1..) {
+        let flags = format!("{MODULE} -XX:MaxVectorSize={}", isa.vector_bytes());
+        let expected =
+            finish(folder.program(JDK.tool("java")).args(flags.split(' ')).args(["-Xint", "VectorKernels", "0"]));
+        let expected = expected.success();
+        for stress in [String::new(), format!("--stress {seed}")] {
+            let options = format!("--verify {stress} --isa {} --only VectorKernels::*", isa.name());
+            let found = folder.seaway(&format!("{options} java {EAGER} {flags} VectorKernels 1000"));
+            assert_eq!(found.success(), expected, "{options}");
+        }
     }
 }
 

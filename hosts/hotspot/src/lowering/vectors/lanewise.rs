@@ -1,9 +1,10 @@
 //! Arithmetic, lane by lane and across lanes.
 
 use seaway::ir::VectorOp::{self, *};
-use seaway::ir::{Boxed, Lanes, NodeId, Op};
+use seaway::ir::{Boxed, HelperEffect, Lanes, NodeId, Op};
 
 use super::{Call, bits_of};
+use crate::lowering::helper;
 
 const ROTATE_RIGHT: i64 = 25;
 const FROM_MASK_BITS: i64 = 1;
@@ -79,6 +80,17 @@ impl Call<'_, '_> {
         }
         let operands = [self.unbox(boxed, x)?, self.broadcast_int(boxed.lanes, count)?];
         self.where_masked(operation(number)?, boxed, &operands, [masks, mask])
+    }
+
+    /// A function, such as a sine, that the JDK has found in its own native library. Those of two vectors stay Java, since
+    /// the library's power of 1 is 1 where Java's is NaN.
+    pub(super) fn library_function(&mut self, arguments: &[NodeId]) -> Option<NodeId> {
+        let &[address, class, element, length, _, x, _] = arguments else { return None };
+        let (address, boxed) = (self.number(address)? as u64, self.species([class, element, length])?);
+        let (x, function) =
+            (self.unbox(boxed, x)?, helper("vector_math", address, HelperEffect::Pure, Some(boxed.lanes.kind())));
+        let result = self.v.b.call_helper(&function, &[x]);
+        self.rebox(boxed, result)
     }
 
     pub(super) fn add_index(&mut self, arguments: &[NodeId]) -> Option<NodeId> {
