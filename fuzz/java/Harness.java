@@ -56,6 +56,10 @@ abstract class Harness {
         return value;
     }
 
+    static Object opaque(Object object) {
+        return object;
+    }
+
     static void churn() {
         if (churns++ < 3) {
             garbage = new byte[garbageBytes];

@@ -14,7 +14,7 @@ mod verdict;
 
 pub use self::campaign::{Campaign, Share, Suspect, Totals};
 pub use self::finding::Finding;
-pub use self::generate::{families, generate};
+pub use self::generate::{families, generate, needs_hotspot};
 pub use self::lab::Lab;
 pub use self::shrink::shrink;
 pub use self::tree::Program;

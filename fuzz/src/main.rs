@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use seaway_classfile::jdk::Jdk;
-use seaway_fuzz::{Activity, Campaign, Finding, Lab, Share, Totals, families, generate};
+use seaway_fuzz::{Activity, Campaign, Finding, Lab, Share, Totals, families, generate, needs_hotspot};
 
 /// With so many programs, a host that compiles too few of them shows a fault in the setup.
 const ENOUGH_TO_JUDGE: usize = 20;
@@ -20,7 +20,7 @@ const ENOUGH_TO_JUDGE: usize = 20;
 #[derive(Parser)]
 #[command(version, after_help = "Further options for Seaway go into SEAWAY_OPTIONS.")]
 struct Arguments {
-    /// How many programs run in the embedded VM
+    /// How many programs run in the embedded VM, or on HotSpot if a family needs that
     #[arg(long, value_name = "N", default_value_t = 300)]
     programs: u64,
     /// How many run on HotSpot [default: a tenth of --programs]
@@ -77,10 +77,11 @@ fn fuzz(arguments: Arguments) -> Result<ExitCode> {
     let start = Instant::now();
     let seaway = arguments.seaway.map_or_else(|| env::current_exe().map(|own| own.with_file_name("seaway")), Ok)?;
     let lab = Lab::new(&seaway, arguments.jdk.as_deref().map_or_else(Jdk::find, Jdk::at)?)?;
+    let (embedded, share) = if needs_hotspot(&arguments.family) { (0, 1) } else { (arguments.programs, 10) };
     let campaign = Campaign {
         first_seed: arguments.seed,
-        embedded: arguments.programs,
-        hotspot: arguments.hotspot.unwrap_or(arguments.programs / 10),
+        embedded,
+        hotspot: arguments.hotspot.unwrap_or(arguments.programs / share),
         stress: arguments.stress,
         verify: arguments.verify,
         families: arguments.family,

@@ -12,6 +12,8 @@ const GARBAGE_BYTES: &str = "40000";
 /// The embedded VM has cheaper ways to collect often.
 const LITTLE_GARBAGE: &str = "8";
 
+const VECTOR_API: &str = "--add-modules=jdk.incubator.vector";
+
 const COLLECTORS: [&str; 4] = [
     "-XX:+UseG1GC",
     "-XX:+UseG1GC -XX:InitiatingHeapOccupancyPercent=0 -XX:-G1UseAdaptiveIHOP",
@@ -108,13 +110,15 @@ impl Setup {
                 for_driver("--exclude "),
             ),
             Host::HotSpot => format!(
-                "{compiler} --print-compilation java -Xbatch -Xmx128m -Xmn4m -XX:-UsePerfData -XX:-CreateCoredumpOnCrash \
+                "{compiler} --print-compilation java {VECTOR_API} -Xbatch -Xmx128m -Xmn4m -XX:-UsePerfData -XX:-CreateCoredumpOnCrash \
                  -XX:+DisplayVMOutputToStderr -Xlog:disable -XX:CompileCommand=quiet {} {} \
                  -XX:CompileCommand=CompileThresholdScaling,fuzz.*::*,0.004 {vm} -cp support Batch {GARBAGE_BYTES} {programs}",
                 for_driver("-XX:CompileCommand=exclude,"),
                 for_driver("-XX:CompileCommand=dontinline,"),
             ),
-            Host::Oracle => format!("-Xint -XX:+UseSerialGC -XX:-UsePerfData -cp support Batch 0 {programs}"),
+            Host::Oracle => {
+                format!("{VECTOR_API} -Xint -XX:+UseSerialGC -XX:-UsePerfData -cp support Batch 0 {programs}")
+            }
         };
         line.split_whitespace().map(String::from).collect()
     }

@@ -108,6 +108,23 @@ class Checks {
         return sum;
     }
 
+    //> method Checks::checkedIndices
+    //> warmup 100, 100
+    //> match predicate_loops
+    //> check Loop
+    //> not Guard
+    //> check Return
+    //> run 4, 4 => 6
+    //> run 0, -1 => 0
+    //> run 1, -1 => trap loop_range then throw java.lang.IndexOutOfBoundsException
+    static int checkedIndices(int count, int length) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += java.util.Objects.checkIndex(i, length);
+        }
+        return sum;
+    }
+
     //> method Checks::rows
     //> warmup [[1; 50], [2; 50]]
     //> decided hoisted

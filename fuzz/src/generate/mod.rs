@@ -48,6 +48,11 @@ pub fn families() -> impl Iterator<Item = &'static str> {
     FAMILIES.iter().map(|family| family.name)
 }
 
+/// Whether programs with these families can run only on HotSpot.
+pub fn needs_hotspot(required: &[String]) -> bool {
+    FAMILIES.iter().any(|family| family.needs_hotspot && required.iter().any(|name| name == family.name))
+}
+
 /// The program for this seed. Each seed turns on some of the families, and those in `required`.
 pub fn generate(seed: u64, required: &[String]) -> Program {
     let plan = Plan::new(seed, required);
@@ -74,10 +79,13 @@ impl Plan {
         let mut random = Rng::with_seed(seed).fork();
         let share = random.u32(15..60);
         let families = Vec::from_iter(FAMILIES.iter().filter(|family| {
-            random.u32(..100) < share || family.is_basic || required.iter().any(|name| name == family.name)
+            let is_drawn = !family.needs_hotspot && random.u32(..100) < share;
+            is_drawn || family.is_basic || required.iter().any(|name| name == family.name)
         }));
-        let shapes = families.iter().flat_map(|family| family.shapes);
-        let shapes = shapes.map(|shape| (shape, shape.weight * [0, 1, 1, 2, 2, 6][random.usize(..6)])).collect();
+        let shapes = families.iter().flat_map(|family| family.shapes.iter().map(|shape| (shape, family.shapes.len())));
+        // A family's only shape is never left out.
+        let mut factor = |siblings: usize| [0, 1, 1, 2, 2, 6][random.usize(usize::from(siblings == 1)..6)];
+        let shapes = shapes.map(|(shape, siblings)| (shape, shape.weight * factor(siblings))).collect();
         let mut plan = Plan {
             random: RefCell::new(random),
             families: families.iter().map(|family| family.name).collect(),

@@ -18,6 +18,7 @@ mod memory;
 mod objects;
 mod switches;
 mod type_tests;
+mod vector_api;
 mod vectors;
 
 use self::prelude::*;
@@ -55,22 +56,29 @@ pub static FAMILIES: &[Family] = &[
     intrinsics::FAMILY,
     late::FAMILY,
     irregular::FAMILY,
+    vector_api::FAMILY,
 ];
 
 pub struct Family {
     pub name: &'static str,
     /// Whether every program has it.
     pub is_basic: bool,
+    /// Whether it needs classes that the embedded VM lacks. A program has it only on request.
+    pub needs_hotspot: bool,
     pub shapes: &'static [Shape],
 }
 
 impl Family {
     const fn new(name: &'static str, shapes: &'static [Shape]) -> Family {
-        Family { name, is_basic: false, shapes }
+        Family { name, is_basic: false, needs_hotspot: false, shapes }
     }
 
     const fn basic(self) -> Family {
         Family { is_basic: true, ..self }
+    }
+
+    const fn for_hotspot(self) -> Family {
+        Family { needs_hotspot: true, ..self }
     }
 }
 
