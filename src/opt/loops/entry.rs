@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Loop;
 use crate::host::{Action, Reason, Trap};
-use crate::ir::{Builder, Flags, Graph, NodeId, Op, slot};
+use crate::ir::{Builder, Flags, Graph, NodeId, Op, VectorOp, slot};
 
 /// How many loads may lie between a guard and the loop that shares its state.
 const MAX_LOADS: usize = 8;
@@ -63,9 +63,11 @@ fn last_guards_state(graph: &Graph, head: NodeId) -> Option<NodeId> {
 
 /// A part of the state of the loop at `head`, as it is at the entry. Its depth is that of inlining and virtual objects.
 fn at_entry(graph: &mut Graph, head: NodeId, part: NodeId, made: &mut FxHashMap<NodeId, NodeId>) -> NodeId {
+    // The rules put a mask that is made of a phi in the place of a phi of masks.
+    let may_hold_phis = |op: Op| op.is(Flags::VIRTUAL) || matches!(op, Op::Vector { op: VectorOp::FromBits, .. });
     match part.get().map(|part| graph.op(graph.uncast(part))) {
         Some(Op::Phi(_)) if graph.input(graph.uncast(part), 0) == head => graph.input(graph.uncast(part), slot::ENTRY),
-        Some(op) if op.is(Flags::VIRTUAL) => made.get(&part).copied().unwrap_or_else(|| {
+        Some(op) if may_hold_phis(op) => made.get(&part).copied().unwrap_or_else(|| {
             let mut inputs = SmallVec::<[NodeId; 24]>::from_slice(graph.inputs(part));
             inputs.iter_mut().for_each(|input| *input = at_entry(graph, head, *input, made));
             let copy = if *inputs == *graph.inputs(part) { part } else { graph.clone_with(part, &inputs) };
