@@ -40,7 +40,7 @@ pub fn environment(arguments: &Env, options: &Options) -> Result<ExitCode> {
     let words = arguments.option_words.iter().map(|word| word.as_encoded_bytes());
     let settings = [
         #[cfg(serves_hotspot)]
-        &crate::java::vm_variables()?[..],
+        &crate::java::vm_variables(options)?[..],
         &[(OPTIONS_VARIABLE, shlex::bytes::try_join(words)?)],
     ]
     .concat();

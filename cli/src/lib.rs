@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
         #[cfg(serves_hotspot)]
         Command::Java(arguments) => java::java(&arguments, &options),
         #[cfg(serves_hotspot)]
-        Command::JavaFlags => java::print_flags(),
+        Command::JavaFlags => java::print_flags(&options),
         #[cfg(not(serves_hotspot))]
         Command::Java(_) | Command::JavaFlags => {
             Err(anyhow::anyhow!("HotSpot can use Seaway only on Linux x86-64 with glibc"))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
-use seaway::host::{Classes, Constant, Methods, World};
+use seaway::host::{Classes, Constant, Isa, Methods, World};
 use seaway::ir::{NodeId, Op, Type};
 use seaway::pipeline::{Compiler, Options};
 use seaway::testing::{Model, Subject, machine};
@@ -68,8 +68,10 @@ fn the_graphs_of_all_ir_tests_read_back_after_every_phase() {
     let files = ir_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("ir-tests"));
     assert!(!files.is_empty());
     for file in files {
-        let Program { graphs, declarations, .. } = parse(&std::fs::read_to_string(&file).unwrap()).unwrap();
-        let (world, model) = (World::new(&declarations), Model::new(&declarations, machine(seaway::host::Isa::Sse42)));
+        let source = std::fs::read_to_string(&file).unwrap();
+        let Program { graphs, declarations, .. } = parse(&source).unwrap();
+        let isa = if source.contains("//> isa avx512") { Isa::Avx512 } else { Isa::Sse42 };
+        let (world, model) = (World::new(&declarations), Model::new(&declarations, machine(isa)));
         for graph in graphs {
             let mut texts = vec![text::print(&graph, &world)];
             let outcome = Compiler::new(Options::default()).run(&world, &model, graph, &mut |_, compilation| {

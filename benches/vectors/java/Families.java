@@ -10,7 +10,7 @@ final class Families {
     static final List<String> FLAGS = List.of("--add-modules=jdk.incubator.vector");
     static final double LEAST_SPEED = 0.8, LEAST_MEAN = 1, MOST_BYTES = 0;
     /** Each row is the median over so many pairs of VMs. */
-    static final int PAIRS = Integer.getInteger("pairs", 5);
+    static final int PAIRS = 5;
     static final long LONGEST_WARM_UP_NANOS = 1_000_000_000;
 
     static Map<String, Operation> make(String family, int length) {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow};
+use seaway::host::Isa;
 use seaway::pipeline::Statistics;
 use seaway_classfile::jdk::{FEATURE_VERSION, Jdk};
 use seaway_hotspot::launch;
@@ -32,12 +33,13 @@ pub fn java(Java { arguments, option_words }: &Java, options: &Options) -> Resul
 
     let (program, fitness) = find_java(options);
     let mut java = Command::new(&program);
-    match fitness.and_then(|()| Ok(launch::flags_for(arguments)?)) {
+    match fitness.and_then(|()| Ok(launch::flags_for(arguments, options.isa())?)) {
         Ok(flags) => handover::send(java.args(flags), option_words)?,
         Err(_) if !is_present(&program) => {}
         Err(reason) => {
             note(format_args!("seaway: running on plain java: {reason}"));
-            if let Some((set, own)) = env::var(FLAGS_VARIABLE).ok().zip(quoted_flags().ok()) {
+            // The flags for the widest vectors are the start of those for any others.
+            if let Some((set, own)) = env::var(FLAGS_VARIABLE).ok().zip(quoted_flags(Isa::Avx512).ok()) {
                 java.env(FLAGS_VARIABLE, set.replace(&own, ""));
             }
         }
@@ -67,14 +69,14 @@ fn is_present(program: &Path) -> bool {
 }
 
 /// `seaway java-flags`: a value for `JAVA_TOOL_OPTIONS`.
-pub fn print_flags() -> Result<ExitCode> {
-    writeln!(io::stdout(), "{}", quoted_flags()?)?;
+pub fn print_flags(options: &Options) -> Result<ExitCode> {
+    writeln!(io::stdout(), "{}", quoted_flags(options.isa())?)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// The variables that every VM reads, each with what it holds now and then Seaway's part. A release without JVMCI must
 /// pass over the flags, and Java 8 does that only if it was told so in an earlier variable.
-pub fn vm_variables() -> Result<[(&'static str, Vec<u8>); 2]> {
+pub fn vm_variables(options: &Options) -> Result<[(&'static str, Vec<u8>); 2]> {
     let extended = |name: &'static str, own: &str| -> Result<_> {
         let others = env::var_os(name).unwrap_or_default();
         let others = others.to_str().with_context(|| format!("{name} is not UTF-8"))?.replace(own, "");
@@ -82,16 +84,16 @@ pub fn vm_variables() -> Result<[(&'static str, Vec<u8>); 2]> {
     };
     Ok([
         extended("JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions")?,
-        extended(FLAGS_VARIABLE, &quoted_flags()?)?,
+        extended(FLAGS_VARIABLE, &quoted_flags(options.isa())?)?,
     ])
 }
 
-fn quoted_flags() -> Result<String> {
+fn quoted_flags(isa: Isa) -> Result<String> {
     let quoted = |flag: OsString| -> Result<_> {
         let flag = flag.into_string().map_err(|flag| anyhow!("{} is not UTF-8", flag.display()))?;
         let needs_quotes = flag.contains(|c: char| c.is_ascii_whitespace() || c == '"' || c == '\'');
         // The VM knows no backslashes, but it joins quoted parts.
         Ok(if needs_quotes { format!("'{}'", flag.replace('\'', "'\"'\"'")) } else { flag })
     };
-    Ok(launch::flags()?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?.join(" "))
+    Ok(launch::flags(isa)?.into_iter().map(quoted).collect::<Result<Vec<_>>>()?.join(" "))
 }

@@ -119,8 +119,24 @@ fn the_kernels_of_the_benchmark_agree_with_the_interpreter() {
         let expected = expected.success();
         for stress in [String::new(), format!("--stress {seed}")] {
             let options = format!("--verify {stress} --isa {} --only VectorKernels::*", isa.name());
-            let found = folder.seaway(&format!("{options} java {EAGER} {flags} VectorKernels 1000"));
+            let found = folder.seaway(&format!("{options} java {EAGER} {MODULE} VectorKernels 1000"));
             assert_eq!(found.success(), expected, "{options}");
+        }
+    }
+}
+
+#[test]
+fn compiled_loops_keep_the_rules_of_arenas() {
+    let folder = Folder::new();
+    let source = repository("cli/tests/cli/vectors/Segments.java");
+    finish(folder.program(JDK.tool("javac")).args([MODULE, "-d", "."]).arg(source)).success();
+    for (sum, isa) in [("vectors", Isa::native()), ("vectors", Isa::Sse42), ("scalars", Isa::native())] {
+        for (arena, exception) in [("shared", "IllegalStateException"), ("confined", "WrongThreadException")] {
+            let options = format!("--verify --isa {} --only Segments::{sum} --stats stats.json", isa.name());
+            let found = folder.seaway(&format!("{options} java {EAGER} {MODULE} Segments {sum} {arena}"));
+            // The species that programs prefer is the widest that is compiled.
+            assert_eq!(found.success(), format!("{}\n{exception}\n", isa.vector_bytes()), "{options}");
+            assert_ne!(folder.json("stats.json")["compiled"], 0);
         }
     }
 }

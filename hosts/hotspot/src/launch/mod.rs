@@ -10,6 +10,7 @@ mod vm_options;
 use std::env;
 use std::ffi::OsString;
 
+use seaway::host::Isa;
 use vm_options::VmOptions;
 
 /// Why a program has to run on the JDK's own compilers.
@@ -47,25 +48,40 @@ const STOCK_PROFILE_WIDTH: u64 = 2;
 const STOCK_PROFILE_LEVEL: u64 = 111;
 
 /// The flags to put before the `arguments` of `java`, whose environment will be that of this process. There are none if
-/// the VM will only interpret.
-pub fn flags_for(arguments: &[OsString]) -> Result<Vec<OsString>, Unsupported> {
+/// the VM will only interpret. `isa` is what the compiler will keep to.
+pub fn flags_for(arguments: &[OsString], isa: Isa) -> Result<Vec<OsString>, Unsupported> {
     let (before, all) = VmOptions::read(arguments, |name| env::var_os(name));
     if all.only_interprets() {
         return Ok(Vec::new());
     }
     match unsupported_option(&all) {
         Some(option) => Err(Unsupported::Option(option)),
-        None => flags_after(&before, if all.uses_aot_cache() { STOCK_PROFILE_WIDTH } else { PROFILE_WIDTH }),
+        None => {
+            let profile_width = if all.uses_aot_cache() { STOCK_PROFILE_WIDTH } else { PROFILE_WIDTH };
+            flags_after(&before, profile_width, vector_limit(&all, isa))
+        }
     }
 }
 
 /// The flags that make any `java` of release 25 load this executable. They hold until it is moved.
-pub fn flags() -> Result<Vec<OsString>, Unsupported> {
-    flags_after(&VmOptions::default(), STOCK_PROFILE_WIDTH)
+pub fn flags(isa: Isa) -> Result<Vec<OsString>, Unsupported> {
+    let unknown = VmOptions::default();
+    flags_after(&unknown, STOCK_PROFILE_WIDTH, vector_limit(&unknown, isa))
+}
+
+/// The bytes of the compiler's vectors, if the VM would have programs prefer wider ones, which run as plain Java.
+fn vector_limit(options: &VmOptions, isa: Isa) -> Option<u64> {
+    let level = if is_x86_feature_detected!("avx512f") { 3 } else { is_x86_feature_detected!("avx").into() };
+    let widest = [16, 32, 32, 64][options.number("UseAVX").map_or(level, |chosen| chosen.min(level)) as usize];
+    Some(isa.vector_bytes().into()).filter(|&own| own < widest && options.number("MaxVectorSize").is_none())
 }
 
 /// The flags, such that they undo none of the options that the VM reads `before` them.
-fn flags_after(before: &VmOptions, profile_width: u64) -> Result<Vec<OsString>, Unsupported> {
+fn flags_after(
+    before: &VmOptions,
+    profile_width: u64,
+    vector_limit: Option<u64>,
+) -> Result<Vec<OsString>, Unsupported> {
     let mut library = OsString::from("-XX:JVMCILibPath=");
     library.push(link::folder()?);
     // Spelling out +EnableJVMCI, which is implied, would turn off the archived module graph and slow the start.
@@ -80,6 +96,7 @@ fn flags_after(before: &VmOptions, profile_width: u64) -> Result<Vec<OsString>, 
     let numbers = [("TypeProfileWidth", profile_width), ("TypeProfileLevel", STOCK_PROFILE_LEVEL)];
     let unset = numbers.iter().filter(|(name, _)| before.number(name).is_none());
     flags.extend(unset.map(|(name, value)| format!("-XX:{name}={value}").into()));
+    flags.extend(vector_limit.map(|bytes| format!("-XX:MaxVectorSize={bytes}").into()));
     Ok(flags)
 }
 
