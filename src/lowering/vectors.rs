@@ -20,8 +20,37 @@ impl VectorBuilder<'_, '_> {
     /// One operation.
     pub fn op(&mut self, op: VectorOp, lanes: Lanes, inputs: &[NodeId]) -> Option<NodeId> {
         use VectorOp::*;
+        if let (Div, false, &[x, y]) = (op, lanes.is_float(), inputs) {
+            return self.divide(lanes, x, y);
+        }
         let is_on_masks = matches!(op, MaskNot | MaskAnd | MaskOr | MaskXor | FromBits | ToBits);
         self.node(Op::Vector { op, lanes: if is_on_masks { lanes.integral() } else { lanes } }, inputs)
+    }
+
+    /// Integers, by divisors that are not 0. A floating-point quotient of twice their width truncates to the right one.
+    fn divide(&mut self, lanes: Lanes, x: NodeId, y: NodeId) -> Option<NodeId> {
+        use VectorOp::*;
+        let real = lanes.of(*[JavaKind::Float, JavaKind::Float, JavaKind::Double].get(lanes.size().ilog2() as usize)?);
+        if real.bytes() > self.isa.vector_bytes() {
+            let [lower, upper] = [false, true].map(|is_upper| {
+                let mut half = lanes;
+                let (x, y) = (self.half(x, &mut { lanes }, is_upper)?, self.half(y, &mut half, is_upper)?);
+                self.divide(half, x, y).and_then(|quotient| self.convert(quotient, half, lanes, Conversion::Signed))
+            });
+            let numbers = self.op(Numbers, lanes, &[])?;
+            let swapped = self.with_constant(Xor, lanes, numbers, (lanes.count / 2).into())?;
+            let upper = self.rearrange(lanes, upper?, swapped)?;
+            return self.op(Or, lanes, &[lower?, upper]);
+        }
+        let [dividend, divisor] = [x, y].map(|operand| self.convert(operand, lanes, real, Conversion::Signed));
+        let quotient = self.op(Div, real, &[dividend?, divisor?])?;
+        let quotient = self.convert(quotient, real, lanes, Conversion::Signed)?;
+        if lanes.size() < 4 {
+            return Some(quotient);
+        }
+        // The conversion saturates where the least int over -1 must wrap.
+        let operands = [self.with_constant(Equal, lanes, y, -1)?, self.op(Neg, lanes, &[x])?, quotient];
+        self.op(Blend, lanes, &operands)
     }
 
     /// A conversion of as many lanes as both have. Any others are 0.

@@ -62,6 +62,7 @@ impl Writer {
             }
     }
 
+    /// It may change the steps that have made its masks, so those must have no other use.
     pub fn lanewise(&mut self, op: VectorOp, lanes: Lanes, inputs: &[Value]) -> Translated<Value> {
         use {Value as V, VectorOp::*};
         self.set_lanes(lanes.count);
@@ -85,8 +86,10 @@ impl Writer {
             (Equal | Less | LessOrEqual | Below, &[V::Vector(x), V::Vector(y)]) => {
                 return self.compare(op, lanes, x, y).map(V::Mask);
             }
-            (MaskNot, &[V::Mask(x)]) => return Ok(V::Mask(!x)),
-            (MaskAnd, &[V::Mask(x), V::Mask(y)]) => return self.both(x, y).map(V::Mask),
+            (MaskNot, &[V::Mask(x)]) => return Ok(V::Mask(self.negate_last_comparison(x).unwrap_or(!x))),
+            (MaskAnd, &[V::Mask(x), V::Mask(y)]) => {
+                return self.mask_last_comparison(y, x).map_or_else(|| self.both(x, y), Ok).map(V::Mask);
+            }
             (MaskOr, &[V::Mask(x), V::Mask(y)]) => return self.either(x, y).map(V::Mask),
             (MaskXor, &[V::Mask(x), V::Mask(y)]) => return self.differ(x, y).map(V::Mask),
             (FromBits, &[V::Constant(bits)]) => return self.constant_mask(bits, size).map(V::Mask),

@@ -21,6 +21,8 @@ pub(crate) struct Mask {
 
 /// The comparison of floating-point numbers that holds if either is NaN.
 const UNORDERED: u32 = 3;
+/// The bit that negates a predicate, for integers and floating-point numbers alike.
+const OPPOSITE: i32 = 4;
 
 impl Not for Mask {
     type Output = Self;
@@ -72,6 +74,28 @@ impl Writer {
     fn float_test(&mut self, predicate: u32, x: Vector, y: Vector) -> Translated<Mask> {
         let args = [self.arg(x), self.arg(y), Arg::Immediate(predicate as i32)];
         self.test(if x.size == 8 { Vcmppd } else { Vcmpps }, x.size, &args)
+    }
+
+    /// The last step, if that is a comparison into the mask register of `mask`.
+    fn last_comparison(&mut self, mask: Mask) -> Option<(Code, &mut SmallVec<[Arg; 4]>)> {
+        let Step::Op(code, args) = self.kernel.steps.last_mut()? else { return None };
+        let is_comparison = matches!(args[..], [_, Arg::Vector(..), _, Arg::Immediate(_)]);
+        (is_comparison && args[0] == Arg::Mask(mask.bits.number) && !mask.is_inverted).then_some((*code, args))
+    }
+
+    /// Gives that comparison the opposite predicate.
+    pub(super) fn negate_last_comparison(&mut self, mask: Mask) -> Option<Mask> {
+        let Arg::Immediate(predicate) = &mut self.last_comparison(mask)?.1[3] else { return None };
+        *predicate ^= OPPOSITE;
+        Some(mask)
+    }
+
+    /// Makes that comparison hold only where `other` does.
+    pub(super) fn mask_last_comparison(&mut self, mask: Mask, other: Mask) -> Option<Mask> {
+        let (code, args) = self.last_comparison(mask).filter(|_| !other.is_inverted)?;
+        let args = args.iter().copied().chain([Arg::Mask(other.bits.number)]).collect();
+        *self.kernel.steps.last_mut()? = Step::Masked(code, args);
+        Some(mask)
     }
 
     pub fn both(&mut self, x: Mask, y: Mask) -> Translated<Mask> {

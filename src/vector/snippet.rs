@@ -126,6 +126,10 @@ impl KnownMasks {
                 *self = Self::default();
                 return true;
             }
+            Step::Masked(_, args) if let Arg::Mask(target) = args[0] => {
+                self.0[target] = None;
+                return true;
+            }
             _ => return true,
         };
         let named = |&arg: &Arg| match arg {
