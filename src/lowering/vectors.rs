@@ -1,7 +1,7 @@
 //! What a VM's vector intrinsics are made of.
 
 use crate::host::{Isa, JavaKind, Kind};
-use crate::ir::{Builder, Conversion, Lanes, NodeId, Op, VectorOp};
+use crate::ir::{Builder, Cond, Conversion, Lanes, NodeId, Op, VectorOp};
 use crate::vector::lanewise::is_supported;
 
 /// Makes floating nodes that work on vectors. Each method gives `None` if the instruction set has no way to do that.
@@ -20,11 +20,34 @@ impl VectorBuilder<'_, '_> {
     /// One operation.
     pub fn op(&mut self, op: VectorOp, lanes: Lanes, inputs: &[NodeId]) -> Option<NodeId> {
         use VectorOp::*;
-        if let (Div, false, &[x, y]) = (op, lanes.is_float(), inputs) {
-            return self.divide(lanes, x, y);
+        match (op, inputs) {
+            (Div, &[x, y]) if !lanes.is_float() => return self.divide(lanes, x, y),
+            (Less, &[x, y]) if let Some(first) = self.first_lanes(lanes, x, y) => return Some(first),
+            (LessOrEqual, &[y, x]) if let Some(first) = self.first_lanes(lanes, x, y) => {
+                return self.op(MaskNot, lanes, &[first]);
+            }
+            _ => {}
         }
         let is_on_masks = matches!(op, MaskNot | MaskAnd | MaskOr | MaskXor | FromBits | ToBits);
         self.node(Op::Vector { op, lanes: if is_on_masks { lanes.integral() } else { lanes } }, inputs)
+    }
+
+    /// The mask of the lanes whose `numbers` are less than a `limit`, if that is their count. As bits, it makes the range
+    /// check of a masked access scalar.
+    fn first_lanes(&mut self, lanes: Lanes, numbers: NodeId, limit: NodeId) -> Option<NodeId> {
+        let (b, own) = (&mut *self.b, |op| Op::Vector { op, lanes });
+        (b.graph.op(numbers) == own(VectorOp::Numbers) && b.graph.op(limit) == own(VectorOp::Broadcast))
+            .then_some(())?;
+        let mut count = b.graph.input(limit, 0);
+        if lanes.is_float() && matches!(b.graph.op(count), Op::Convert(_)) {
+            count = b.graph.input(count, 0);
+        }
+        b.graph.ty(count).as_int().filter(|range| range.low() >= 0 && range.high() <= lanes.count.into())?;
+        let (count, all) = (b.converted(count, Kind::Int), b.long(-1));
+        let others = b.pure(Op::Shl, &[all, count]);
+        let operands = [b.with_constant(Op::Cmp(Cond::Lt), count, 64), b.with_constant(Op::Xor, others, -1), all];
+        let bits = b.pure(Op::Select, &operands);
+        self.op(VectorOp::FromBits, lanes, &[bits])
     }
 
     /// Integers, by divisors that are not 0. A floating-point quotient of twice their width truncates to the right one.

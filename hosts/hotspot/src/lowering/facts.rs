@@ -3,10 +3,11 @@
 use std::cell::Cell;
 
 use seaway::host::{ClassId, Classes, FieldId, Isa, JavaKind, Machine, Memo, MethodId, ObjectId, Speculation};
+use seaway::ir::Lanes;
 use seaway::lowering::{FieldPlace, SavedLowering};
 use serde::{Deserialize, Serialize};
 
-use super::{Builtin, machine};
+use super::{Builtin, SUPPORT_CLASS, machine};
 use crate::install::{Protocol, Stubs};
 use crate::session::{Session, Table};
 use crate::vm::{Answer, Config, Debugging, Klass, STATIC};
@@ -41,6 +42,7 @@ pub struct Facts {
     fields_at: Memo<(ClassId, i32), Option<(FieldId, JavaKind)>>,
     primitives: Memo<ObjectId, Option<JavaKind>>,
     branch_counts: Memo<ObjectId, Option<[u32; 2]>>,
+    numbered_vectors: Memo<ObjectId, bool>,
     frames: Memo<MethodId, FrameRole>,
     stubs: Memo<String, Option<u64>>,
     named: Memo<String, Option<ClassId>>,
@@ -96,6 +98,7 @@ impl<'s> Lowerer<'s> {
             fields_at: Memo::default(),
             primitives: Memo::default(),
             branch_counts: Memo::default(),
+            numbered_vectors: Memo::default(),
             frames: Memo::default(),
             stubs: Memo::default(),
             named: Memo::default(),
@@ -212,6 +215,21 @@ impl<'s> Lowerer<'s> {
                 _ => None,
             };
             Some([count(0)?, count(1)?])
+        })
+    }
+
+    /// Whether each lane of a vector has its own number. `bits_of` gives that as a lane.
+    pub(super) fn is_numbered(&self, vector: ObjectId, lanes: Lanes, bits_of: impl Fn(u8) -> i64) -> bool {
+        self.facts.numbered_vectors.ask(self.session, vector, |session| {
+            let offset = self.field_offset(&format!("L{SUPPORT_CLASS}$VectorPayload;"), "payload");
+            let array =
+                offset.and_then(|at| session.object_of(vector).oop.read(at.into(), JavaKind::Reference)?.object());
+            let has_number = |lane: u8| {
+                let offset = self.element_offset(lanes.element) + i32::from(lane) * lanes.size() as i32;
+                let found = array.and_then(|array| array.read(offset.into(), lanes.integral().element));
+                matches!(found, Some(Answer::Bits(bits)) if bits == bits_of(lane) as u64)
+            };
+            (0..lanes.count).all(has_number)
         })
     }
 

@@ -145,6 +145,10 @@ impl Call<'_, '_> {
         if !b.graph.ty(object).is_within(&Type::Ref(RefType::exactly(boxed.class)), b.world) {
             may_bet(b)?;
             object = b.exactly(object, boxed.class, b.trap(Reason::Intrinsic, Action::Recompile));
+        } else if let Some(Constant::Object(constant)) = b.graph.constant(object).filter(|_| !boxed.is_mask)
+            && self.host.is_numbered(constant, boxed.lanes, |lane| bits_of(lane.into(), boxed.lanes.element))
+        {
+            return self.v.op(VectorOp::Numbers, boxed.lanes, &[]);
         }
         Some(b.unbox_vector(boxed, object))
     }
