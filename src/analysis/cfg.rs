@@ -38,9 +38,9 @@ pub struct Block {
     /// Its last node.
     pub tail: NodeId,
     /// In the order of its merge's inputs.
-    pub predecessors: SmallVec<[BlockId; 2]>,
+    pub predecessors: SmallVec<BlockId, 2>,
     /// True before false, cases by number, `Returned` before `Thrown`. Only a block with one leads to a merge.
-    pub successors: SmallVec<[BlockId; 2]>,
+    pub successors: SmallVec<BlockId, 2>,
     /// Its immediate dominator. The entry has itself.
     pub dominator: BlockId,
     /// The header of the innermost loop around it, which may be itself.
@@ -272,7 +272,7 @@ fn discover(graph: &Graph, numbers: &mut [u32]) -> Result<Vec<Block>, &'static s
     heads.push((NodeId::START, 1.0));
     while let Some(&(head, chance)) = heads.get(blocks.len()) {
         let mut tail = head;
-        let mut next = SmallVec::<[NodeId; 2]>::new();
+        let mut next = SmallVec::<NodeId, 2>::new();
         while next.is_empty() && !graph.op(tail).is(Flags::EXITS) {
             if graph.op(tail).is(Flags::BRANCHES) {
                 next.extend(graph.projections(tail));
@@ -365,7 +365,7 @@ fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockI
         .map(|(id, block)| block.predecessors.len() - usize::from(is_header(blocks, id)))
         .collect();
     // The blocks that are ready, by the header of their loop. The entry stands for the method.
-    let mut ready: Vec<_> = blocks.iter().map(|_| SmallVec::<[BlockId; 4]>::new()).collect();
+    let mut ready: Vec<_> = blocks.iter().map(|_| SmallVec::<BlockId, 4>::new()).collect();
     ready[0].push(BlockId::ENTRY);
     let mut open = vec![BlockId::ENTRY];
     let mut order = Vec::with_capacity(blocks.len());
@@ -380,7 +380,7 @@ fn order(blocks: &mut [Block], parents: &[Option<BlockId>]) -> Result<Vec<BlockI
             open.push(block);
         }
         blocks[block.index()].loop_depth = open.len() as u32 - 1;
-        let mut successors = SmallVec::<[BlockId; 2]>::from_slice(&blocks[block.index()].successors);
+        let mut successors = SmallVec::<BlockId, 2>::from(&blocks[block.index()].successors[..]);
         successors.reverse();
         successors.sort_by(|a, b| blocks[a.index()].chance.total_cmp(&blocks[b.index()].chance));
         for next in successors {

@@ -31,8 +31,8 @@ static AVX_NAMES: LazyLock<FxHashMap<Mnemonic, Mnemonic>> = LazyLock::new(|| {
 });
 
 /// The forms of each instruction, with those of SSE under the name that they have in AVX.
-static FORMS: LazyLock<FxHashMap<Mnemonic, SmallVec<[Code; 8]>>> = LazyLock::new(|| {
-    let mut forms = FxHashMap::<_, SmallVec<_>>::default();
+static FORMS: LazyLock<FxHashMap<Mnemonic, SmallVec<Code, 8>>> = LazyLock::new(|| {
+    let mut forms = FxHashMap::<_, SmallVec<_, _>>::default();
     for code in Code::values() {
         let name = match code.op_code().encoding() {
             EncodingKind::Legacy => AVX_NAMES.get(&code.mnemonic()).copied(),
@@ -49,7 +49,7 @@ pub(crate) fn vector_register(number: usize, bytes: u32) -> Register {
 }
 
 /// An instruction of SSE as one of AVX, which may name its result again as its first source.
-pub(super) fn with_vex(code: Code, operands: &[Operand]) -> Option<(Code, SmallVec<[Operand; 4]>)> {
+pub(super) fn with_vex(code: Code, operands: &[Operand]) -> Option<(Code, SmallVec<Operand, 4>)> {
     let class = |operand: &Operand| match *operand {
         Operand::Register(register) if register.is_xmm() => OperandClass::Vector(16),
         Operand::Register(register) => {
@@ -58,12 +58,12 @@ pub(super) fn with_vex(code: Code, operands: &[Operand]) -> Option<(Code, SmallV
         Operand::Memory(_) | Operand::Data(_) => OperandClass::Memory,
         Operand::Immediate(_) | Operand::Relocated(_) => OperandClass::Immediate,
     };
-    let classes = |operands: &[Operand]| operands.iter().map(class).collect::<SmallVec<[_; 4]>>();
+    let classes = |operands: &[Operand]| operands.iter().map(class).collect::<SmallVec<_, 4>>();
     classes(operands).contains(&OperandClass::Vector(16)).then_some(())?;
     let forms = FORMS.get(AVX_NAMES.get(&code.mnemonic())?)?;
     let bytes = |code: Code| code.op_code().memory_size().size();
     [0, 1].into_iter().find_map(|repeated| {
-        let operands: SmallVec<_> = operands[..repeated].iter().chain(operands).copied().collect();
+        let operands: SmallVec<_, _> = operands[..repeated].iter().chain(operands).copied().collect();
         let classes = classes(&operands);
         let is_like = |other: Code| !classes.contains(&OperandClass::Memory) || bytes(other) == bytes(code);
         let found = forms.iter().find(|&&other| takes(other, EncodingKind::VEX, &classes) && is_like(other))?;

@@ -25,10 +25,10 @@ pub struct Block {
     /// The bci after its last.
     pub end: u32,
     /// The indices of the blocks that it goes on to, by rising bci.
-    pub successors: SmallVec<[u32; 2]>,
+    pub successors: SmallVec<u32, 2>,
     /// In the order of the search: the pool index of the class caught (0 for any), and the handler's block. A
     /// handler that an earlier one hides is left out.
-    pub handlers: SmallVec<[(u16, u32); 1]>,
+    pub handlers: SmallVec<(u16, u32), 1>,
     /// Whether any of its instructions [`Instruction::can_throw`].
     pub can_throw: bool,
     /// Whether it runs inside a subroutine.
@@ -68,7 +68,7 @@ impl From<DecodeError> for Bailout {
 }
 
 /// The subroutines that are running, the innermost last, each as its first bci and the bci that it returns to.
-type Subroutines = SmallVec<[(u32, u32); 1]>;
+type Subroutines = SmallVec<(u32, u32), 1>;
 
 /// The blocks that can be reached from bci 0, whose block is the first.
 pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
@@ -102,7 +102,7 @@ pub fn find_blocks(code: &Code) -> Result<Vec<Block>, Bailout> {
             })
         };
 
-        let handlers: SmallVec<_> =
+        let handlers: SmallVec<_, _> =
             coverage.at(start).iter().map(|&(class, target)| (class, block_at(target, &subroutines))).collect();
         let in_subroutine = !subroutines.is_empty();
         let (targets, subroutines) = targets_of(code, last, end, subroutines)?;
@@ -122,7 +122,7 @@ fn targets_of(
     last: Instruction<'_>,
     end: u32,
     mut subroutines: Subroutines,
-) -> Result<(SmallVec<[u32; 2]>, Subroutines), Bailout> {
+) -> Result<(SmallVec<u32, 2>, Subroutines), Bailout> {
     let mut targets = SmallVec::new();
     last.for_each_target(|target| targets.push(target));
     match last {

@@ -140,7 +140,7 @@ fn lay_out(instructions: &[Decoded], has_far_jumps: bool) -> Result<(Vec<u8>, Ve
     Ok((bytes, starts))
 }
 
-type Bytes = SmallVec<[u8; 8]>;
+type Bytes = SmallVec<u8, 8>;
 
 /// Asks the decoder which opcode gives `instruction`, so that the table of opcodes exists once.
 fn spell(instruction: Instruction<'_>, prefix: &[u8], operands: &[u8]) -> Option<Bytes> {

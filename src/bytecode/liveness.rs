@@ -3,19 +3,19 @@
 
 use std::collections::BinaryHeap;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Block, Instruction};
 use crate::host::{Code, JavaKind};
 
 /// A set of locals. A long or double counts as its first slot.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Locals(SmallVec<[u64; 2]>);
+pub struct Locals(SmallVec<u64, 2>);
 
 impl Locals {
     /// The empty set, with room for the locals of `code`.
     pub fn none(code: &Code) -> Self {
-        Self(smallvec![0; usize::from(code.max_locals).div_ceil(64)])
+        Self(std::iter::repeat_n(0, usize::from(code.max_locals).div_ceil(64)).collect())
     }
 
     /// Whether `local` is a member.
@@ -83,7 +83,7 @@ impl Liveness {
             }
         }
 
-        let mut predecessors = vec![SmallVec::<[u32; 2]>::new(); blocks.len()];
+        let mut predecessors = vec![SmallVec::<u32, 2>::new(); blocks.len()];
         for (index, block) in (0..).zip(blocks) {
             for &target in block.successors.iter().chain(block.handlers.iter().map(|(_, handler)| handler)) {
                 predecessors[target as usize].push(index);
@@ -138,7 +138,7 @@ impl Liveness {
     }
 
     fn of_any(&self, blocks: impl Iterator<Item = u32>) -> Locals {
-        let mut live = Locals(smallvec![0; self.written[0].0.len()]);
+        let mut live = Locals(std::iter::repeat_n(0, self.written[0].0.len()).collect());
         blocks.for_each(|block| live.add(&self.at_start[block as usize]));
         live
     }

@@ -23,7 +23,7 @@ const LEAST_DOUBLED_SHARE: f64 = 0.82;
 pub(super) struct Layout {
     pub order: Vec<BlockId>,
     /// By block: the blocks that are written again after it, in the place of a jump to the first.
-    pub copies: FxHashMap<BlockId, SmallVec<[BlockId; 4]>>,
+    pub copies: FxHashMap<BlockId, SmallVec<BlockId, 4>>,
     /// By block: where a jump to it really goes, past blocks that only jump.
     pub targets: Vec<BlockId>,
     /// By block: whether a hot jump goes back to it.
@@ -105,7 +105,7 @@ impl Layout {
         }
         let entries =
             order.windows(2).filter_map(|pair| Some((pair[0], way_in(pair[0]).filter(|way| way.1 == pair[1])?)));
-        let copies = entries.map(|(block, (header, _))| (block, SmallVec::from_slice(&[header]))).collect();
+        let copies = entries.map(|(block, (header, _))| (block, SmallVec::from([header]))).collect();
         let mut layout = Self { order, copies, targets, is_loop_top };
         layout.copy_dispatch(cfg, lir, allocation);
         layout.double_small_loops(cfg, allocation);
@@ -123,7 +123,7 @@ impl Layout {
                 || self.is_loop_top[body.index()] && cfg[body].frequency >= LEAST_DOUBLED_SHARE * cfg[header].frequency;
             if is_loop && is_hot() && allocation.steps(body).len() + allocation.steps(header).len() <= MAX_DOUBLED_STEPS
             {
-                self.copies.insert(body, SmallVec::from_slice(&[header, body]));
+                self.copies.insert(body, SmallVec::from([header, body]));
             }
         }
     }
@@ -153,7 +153,7 @@ impl Layout {
                 steps += allocation.steps(block).len();
                 steps <= MAX_DISPATCH_STEPS
             };
-            let way: SmallVec<_> = std::iter::successors(onwards(&case), onwards).take_while(fits).collect();
+            let way: SmallVec<_, _> = std::iter::successors(onwards(&case), onwards).take_while(fits).collect();
             let is_hot = cfg[case].frequency >= HOT_CASE_SHARE * cfg[switch].frequency;
             if is_hot && way.last() == Some(&switch) && !self.order[index + 1..].starts_with(&way) {
                 self.copies.insert(case, way);

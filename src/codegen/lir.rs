@@ -205,7 +205,7 @@ pub enum Check {
 pub struct Inst {
     pub form: Form,
     pub args: [Arg; 4],
-    pub uses: SmallVec<[Use; 3]>,
+    pub uses: SmallVec<Use, 3>,
     pub result: Option<VReg>,
     pub result_register: Option<Reg>,
     /// The use whose register the result would best take over.
@@ -238,7 +238,7 @@ impl Inst {
 pub struct Phi {
     pub result: VReg,
     /// One for each predecessor.
-    pub inputs: SmallVec<[VReg; 2]>,
+    pub inputs: SmallVec<VReg, 2>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -254,7 +254,7 @@ pub struct State {
     /// The values in its frames other than constants, sorted, each once.
     pub values: Vec<VReg>,
     /// In a trap's state: the nodes that are one of those plus a constant, which only the trap itself adds.
-    pub sums: SmallVec<[(NodeId, VReg, i32); 1]>,
+    pub sums: SmallVec<(NodeId, VReg, i32), 1>,
     /// Each `VirtualLanes`, with the value that has its vector.
     pub vectors: Vec<(NodeId, VReg)>,
 }

@@ -143,7 +143,7 @@ impl Kind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     /// The declared parameters.
-    pub parameters: SmallVec<[JavaKind; 8]>,
+    pub parameters: SmallVec<JavaKind, 8>,
     /// The result, which may be [`JavaKind::Void`].
     pub result: JavaKind,
 }
@@ -163,7 +163,7 @@ impl Signature {
 }
 
 /// Splits a method descriptor into the descriptors of its parameters and of its result.
-pub fn split_descriptor(descriptor: &str) -> Option<(SmallVec<[&str; 8]>, &str)> {
+pub fn split_descriptor(descriptor: &str) -> Option<(SmallVec<&str, 8>, &str)> {
     fn field_length(text: &str) -> Option<usize> {
         let element = text.trim_start_matches('[');
         let length = match JavaKind::from_descriptor(*element.as_bytes().first()?)? {

@@ -9,9 +9,9 @@ use super::{ClassId, MethodId};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SiteProfile {
     /// At a branch: taken, then not taken. At a switch: each case in order, then the default.
-    pub targets: SmallVec<[u64; 2]>,
+    pub targets: SmallVec<u64, 2>,
     /// The classes of receivers and of tested objects, with their counts.
-    pub classes: SmallVec<[(ClassId, u64); 2]>,
+    pub classes: SmallVec<(ClassId, u64), 2>,
     /// How often the class was none of those.
     pub other_classes: u64,
     /// Whether the object at a `checkcast`, `instanceof` or `aastore` was ever null.

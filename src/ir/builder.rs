@@ -143,7 +143,7 @@ impl<'a> Builder<'a> {
 
     /// Appends a fixed node. `inputs` are those after its control input.
     pub fn append(&mut self, op: Op, inputs: &[NodeId]) -> NodeId {
-        let inputs: SmallVec<[NodeId; 8]> = [self.control].into_iter().chain(inputs.iter().copied()).collect();
+        let inputs: SmallVec<NodeId, 8> = [self.control].into_iter().chain(inputs.iter().copied()).collect();
         let ty = infer(self.graph, self.world, op, &inputs);
         self.control = self.graph.add(op, &inputs, ty);
         self.control

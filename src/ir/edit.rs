@@ -61,7 +61,7 @@ impl Graph {
 
     /// Points the uses of `old` for which `chosen` holds at `new`.
     pub fn redirect_uses(&mut self, old: NodeId, new: NodeId, chosen: impl Fn(&Self, Use) -> bool) {
-        let edges: SmallVec<[Use; 16]> = self.uses(old).filter(|&edge| chosen(self, edge)).collect();
+        let edges: SmallVec<Use, 16> = self.uses(old).filter(|&edge| chosen(self, edge)).collect();
         for edge in edges {
             self.set_input(edge.user, edge.slot, new);
         }
@@ -126,7 +126,7 @@ impl Graph {
 
     /// Replaces a branch by the one of its projections whose op is `way`.
     pub fn keep_only_way(&mut self, branch: NodeId, way: Op) {
-        let (kept, others): (SmallVec<[NodeId; 2]>, SmallVec<_>) =
+        let (kept, others): (SmallVec<NodeId, 2>, SmallVec<_, _>) =
             self.projections(branch).partition(|&projection| self.op(projection) == way);
         others.into_iter().for_each(|projection| self.remove_unreachable(projection));
         self.replace_fixed(kept[0], self.input(branch, slot::CONTROL), NodeId::NONE);
@@ -135,7 +135,7 @@ impl Graph {
 
     /// Takes a path out of a merge and its phis. A loop becomes a `Region`.
     pub fn remove_path(&mut self, merge: NodeId, slot: usize) {
-        for node in self.phis(merge).chain([merge]).collect::<SmallVec<[NodeId; 8]>>() {
+        for node in self.phis(merge).chain([merge]).collect::<SmallVec<NodeId, 8>>() {
             self.swap_remove_input(node, slot);
         }
         self.set_op(merge, Op::Region);
@@ -144,7 +144,7 @@ impl Graph {
     /// Whether some phi of a loop may only feed other floating nodes. Nothing else can close a cycle of them.
     pub fn has_unneeded_loop_phi(&self) -> bool {
         let is_soon_needed = |phi: NodeId| {
-            let (mut found, mut done) = (SmallVec::<[NodeId; MAX_SEARCH]>::from_slice(&[phi]), 0);
+            let (mut found, mut done) = (SmallVec::<NodeId, MAX_SEARCH>::from([phi]), 0);
             while let Some(&node) = found.get(done) {
                 for user in self.users(node).take(MAX_SEARCH) {
                     if self.op(user).is(Flags::FIXED) {

@@ -202,7 +202,7 @@ impl Graph {
 
     /// Adds a node with the op, inputs, type and position of `node`.
     pub fn clone_node(&mut self, node: NodeId) -> NodeId {
-        let inputs = smallvec::SmallVec::<[NodeId; 8]>::from_slice(self.inputs(node));
+        let inputs = smallvec::SmallVec::<NodeId, 8>::from(self.inputs(node));
         self.clone_with(node, &inputs)
     }
 

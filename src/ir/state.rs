@@ -35,11 +35,11 @@ pub struct StateView<'a> {
 
 impl StateView<'_> {
     /// The op and inputs of the `State` that this describes.
-    pub fn to_node(&self) -> (Op, SmallVec<[NodeId; 24]>) {
+    pub fn to_node(&self) -> (Op, SmallVec<NodeId, 24>) {
         let Self { method, bci, resume, caller, locals, stack, locks } = *self;
         let mut inputs = SmallVec::with_capacity(1 + locals.len() + stack.len() + locks.len());
         for part in [&[caller], locals, stack, locks] {
-            inputs.extend_from_slice(part);
+            inputs.extend(part);
         }
         (Op::State(StateInfo { method, bci, resume, locals: locals.len() as u16, stack: stack.len() as u16 }), inputs)
     }
@@ -58,8 +58,8 @@ impl Graph {
     }
 
     /// The states, virtual objects and elided locks that `state` consists of, itself first, each once.
-    pub fn parts_of(&self, state: NodeId) -> SmallVec<[NodeId; 8]> {
-        let (mut parts, mut done) = (SmallVec::<[NodeId; 8]>::from_slice(&[state]), 0);
+    pub fn parts_of(&self, state: NodeId) -> SmallVec<NodeId, 8> {
+        let (mut parts, mut done) = (SmallVec::<NodeId, 8>::from([state]), 0);
         while let Some(&part) = parts.get(done) {
             for input in self.inputs(part).iter().filter_map(|input| input.get()) {
                 if self.op(input).is(Flags::VIRTUAL) && !parts.contains(&input) {
@@ -110,13 +110,13 @@ impl Graph {
 
     /// The state that makes `call` again.
     pub fn state_before_call(&mut self, call: NodeId) -> NodeId {
-        let arguments = SmallVec::<[NodeId; 8]>::from_slice(&self.inputs(call)[slot::ARGUMENTS..]);
+        let arguments = SmallVec::<NodeId, 8>::from(&self.inputs(call)[slot::ARGUMENTS..]);
         self.vary_call_state(call, None, Resume::Execute, &arguments)
     }
 
     fn vary_call_state(&mut self, call: NodeId, bci: Option<u32>, resume: Resume, pushed: &[NodeId]) -> NodeId {
         let during = self.state(self.input(call, slot::STATE));
-        let mut stack = SmallVec::<[NodeId; 8]>::from_slice(if resume == Resume::Rethrow { &[] } else { during.stack });
+        let mut stack = SmallVec::<NodeId, 8>::from(if resume == Resume::Rethrow { &[] } else { during.stack });
         for &value in pushed {
             stack.push(value);
             if matches!(self.kind(value), Kind::Long | Kind::Double) {

@@ -64,7 +64,7 @@ impl Stretch<'_> {
             copy.joins.push(join);
         }
 
-        let head_phis: SmallVec<[_; 8]> = graph.phis(self.head).collect();
+        let head_phis: SmallVec<_, 8> = graph.phis(self.head).collect();
         let merges = self.body.iter().filter(|&&node| graph.op(node).is_merge());
         let inner: Vec<_> = self.body.iter().copied().chain(merges.flat_map(|&merge| graph.phis(merge))).collect();
         let later_uses = copy.find_members(graph, inner.iter().chain(&head_phis).copied().chain([self.head]).collect());
@@ -189,7 +189,7 @@ impl Duplicate {
         let (mut pending, mut open) = (vec![(root, version)], FxHashSet::default());
         while let Some(&(node, version)) = pending.last() {
             let merge = if let Version::Joined(merge) = version { self.members[&node].then_some(merge) } else { None };
-            let parts: SmallVec<[_; 8]> = match merge {
+            let parts: SmallVec<_, 8> = match merge {
                 Some(merge) => graph.inputs(merge)[1..].iter().map(|path| (node, self.versions[path])).collect(),
                 None => (0..graph.inputs(node).len())
                     .map(|slot| match self.joined_pin(graph, Use { user: node, slot }, version) {
@@ -201,7 +201,7 @@ impl Duplicate {
             // Virtual objects can refer to each other, so each gets its instance before its inputs do.
             if open.insert((node, version)) && self.known(node, version).is_none() {
                 graph.position = graph.position_of(node);
-                let blank: SmallVec<[_; 8]> = merge.into_iter().chain(parts.iter().map(|_| NodeId::NONE)).collect();
+                let blank: SmallVec<_, 8> = merge.into_iter().chain(parts.iter().map(|_| NodeId::NONE)).collect();
                 let instance = match merge {
                     Some(_) => graph.add(Op::Phi(graph.kind(node)), &blank, *graph.ty(node)),
                     None => graph.clone_with(node, &blank),

@@ -47,7 +47,7 @@ fn next_lock(graph: &Graph, unlock: NodeId) -> Option<NodeId> {
 }
 
 /// A `Lock` for each depth, where this compilation has taken one.
-type Held = SmallVec<[(u32, NodeId); 4]>;
+type Held = SmallVec<(u32, NodeId), 4>;
 
 /// Calls `visit` on each fixed node, with the locks that are held in its state or that it releases.
 fn walk(graph: &mut Graph, cfg: &Cfg, mut visit: impl FnMut(&mut Graph, NodeId, &Held)) -> Vec<Held> {
@@ -58,7 +58,7 @@ fn walk(graph: &mut Graph, cfg: &Cfg, mut visit: impl FnMut(&mut Graph, NodeId, 
             let op = graph.op(node);
             held.extend(if let Op::Lock(depth) = op { Some((depth, node)) } else { None });
             visit(graph, node, &held);
-            held.retain(|&mut (depth, _)| op != Op::Unlock(depth));
+            held.retain(|&(depth, _)| op != Op::Unlock(depth));
         }
         at_end.push(held);
     }
@@ -66,9 +66,9 @@ fn walk(graph: &mut Graph, cfg: &Cfg, mut visit: impl FnMut(&mut Graph, NodeId, 
 }
 
 /// The locks in a state, the outermost first.
-fn locks_in(graph: &Graph, state: NodeId) -> SmallVec<[NodeId; 4]> {
+fn locks_in(graph: &Graph, state: NodeId) -> SmallVec<NodeId, 4> {
     let frames = std::iter::successors(Some(graph.state(state)), |view| Some(graph.state(view.caller.get()?)));
-    frames.flat_map(|view| view.locks.iter().rev().copied()).collect::<SmallVec<[_; 4]>>().into_iter().rev().collect()
+    frames.flat_map(|view| view.locks.iter().rev().copied()).collect::<SmallVec<_, 4>>().into_iter().rev().collect()
 }
 
 fn elide_nested(graph: &mut Graph, report: &mut Report) {
@@ -128,7 +128,7 @@ fn elide_nested(graph: &mut Graph, report: &mut Report) {
 fn with_elided(graph: &mut Graph, state: NodeId, depths: u64) -> (NodeId, u32) {
     let Some(state) = state.get() else { return (state, 0) };
     let (caller, outer) = with_elided(graph, graph.state(state).caller, depths);
-    let mut locks = SmallVec::<[_; 4]>::from_slice(graph.state(state).locks);
+    let mut locks = SmallVec::<_, 4>::from(graph.state(state).locks);
     for (_, lock) in (outer..MAX_DEPTH).zip(&mut locks).filter(|(depth, _)| depths >> depth & 1 != 0) {
         *lock = graph.add(Op::ElidedLock, &[*lock], Type::Ref(RefType::NON_NULL));
     }

@@ -18,7 +18,7 @@ pub fn select_values(b: &mut Builder<'_>, report: &mut Report) {
     let mut pending: Vec<_> = b.graph.nodes().filter(|&node| matches!(b.graph.op(node), Op::If(_))).collect();
     while let Some(branch) = pending.pop() {
         let Some((merge, [when_true, when_false])) = diamond(b.graph, branch) else { continue };
-        let phis: SmallVec<[_; 4]> = b
+        let phis: SmallVec<_, 4> = b
             .graph
             .phis(merge)
             .filter(|&phi| b.graph.input(phi, when_true) != b.graph.input(phi, when_false))
@@ -74,7 +74,7 @@ fn pays(graph: &Graph, branch: NodeId, phis: &[NodeId], paths: [usize; 2]) -> bo
         return false;
     }
     // What has no other user would have been computed on one way only.
-    let mut pending: SmallVec<[_; 8]> = phis.iter().flat_map(|&phi| paths.map(|path| graph.input(phi, path))).collect();
+    let mut pending: SmallVec<_, 8> = phis.iter().flat_map(|&phi| paths.map(|path| graph.input(phi, path))).collect();
     let mut cost = 2 * phis.len();
     while let Some(node) = pending.pop().filter(|_| cost <= MAX_COST) {
         let op = graph.op(node);

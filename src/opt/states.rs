@@ -64,7 +64,7 @@ pub(super) fn rejoin_states(b: &mut Builder<'_>) {
         let holders = paths.iter().map(|path| last_in_block[path.index()]);
         let inherited = shared(holders.clone());
         if inherited.is_none() && b.graph.op(head) == Op::Region && !b.graph.leaves_state(head) {
-            let states: Option<SmallVec<[_; 2]>> = holders.map(|holder| b.graph.state_after(holder?)).collect();
+            let states: Option<SmallVec<_, 2>> = holders.map(|holder| b.graph.state_after(holder?)).collect();
             let state = states.and_then(|states| joined(b, head, &states, &mut FxHashMap::default()));
             b.graph.set_input(head, slot::MERGE_STATE, state.unwrap_or(NodeId::NONE));
         }
@@ -96,10 +96,10 @@ fn joined(
         return Some(b.pure(op, &[&[merge], values].concat()));
     }
     let mut part = |slot: usize| {
-        let parts: SmallVec<[_; 2]> = values.iter().map(|&state| b.graph.input(state, slot)).collect();
+        let parts: SmallVec<_, 2> = values.iter().map(|&state| b.graph.input(state, slot)).collect();
         joined(b, merge, &parts, made)
     };
-    let inputs: SmallVec<[_; 24]> = (0..count).map(&mut part).collect::<Option<_>>()?;
+    let inputs: SmallVec<_, 24> = (0..count).map(&mut part).collect::<Option<_>>()?;
     Some(*made.entry(values[0]).or_insert(b.graph.clone_with(values[0], &inputs)))
 }
 

@@ -10,7 +10,7 @@ use crate::ir::{CallSite, NodeId, Op, Probability, slot};
 
 /// The call being parsed, whose arguments have left the frame.
 pub(super) struct Call {
-    pub arguments: SmallVec<[NodeId; 8]>,
+    pub arguments: SmallVec<NodeId, 8>,
     pub result: JavaKind,
     /// Whether the site has the signature of its target, as all but those of method handles do.
     pub is_plain: bool,
@@ -25,7 +25,7 @@ pub(super) struct Call {
 }
 
 impl Call {
-    pub fn new(arguments: SmallVec<[NodeId; 8]>, result: JavaKind, is_plain: bool) -> Self {
+    pub fn new(arguments: SmallVec<NodeId, 8>, result: JavaKind, is_plain: bool) -> Self {
         Self {
             arguments,
             result,
@@ -49,7 +49,8 @@ impl Parser<'_, '_> {
         } else {
             self.require_initialized(target.holder)?;
         }
-        let mut arguments: SmallVec<_> = signature.parameters.iter().rev().map(|&kind| self.frame.pop(kind)).collect();
+        let mut arguments: SmallVec<_, _> =
+            signature.parameters.iter().rev().map(|&kind| self.frame.pop(kind)).collect();
         arguments.extend(has_receiver.then(|| self.frame.pop(JavaKind::Reference)));
         arguments.reverse();
         arguments.extend(link.appendix.map(|appendix| self.b.constant(Constant::Object(appendix))));

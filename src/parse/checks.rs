@@ -153,7 +153,7 @@ impl Parser<'_, '_> {
                 });
             }
             if let Some(Outcome { value, .. }) = caught {
-                self.frame.stack = SmallVec::from_slice(&[value]);
+                self.frame.stack = SmallVec::from([value]);
                 self.go_to_block(handler as usize);
             }
             self.b.control = passed.ok_or(Stop::Ended)?;
@@ -180,12 +180,12 @@ impl Parser<'_, '_> {
 
     /// The classes that the profile has seen and that `object` can have, the commonest first, with their shares. The
     /// flag says whether it has seen no other.
-    pub(super) fn likely_classes(&self, object: NodeId) -> (SmallVec<[(ClassId, f64); 4]>, bool) {
+    pub(super) fn likely_classes(&self, object: NodeId) -> (SmallVec<(ClassId, f64), 4>, bool) {
         let Some(profile) = self.profile() else { return (SmallVec::new(), false) };
         let ty = self.reference_type(object).non_null();
         let is_possible =
             |&(class, count): &(ClassId, u64)| count > 0 && ty.meet(&RefType::exactly(class), self.b.world).is_some();
-        let mut seen: SmallVec<[_; 4]> = profile.classes.iter().copied().filter(is_possible).collect();
+        let mut seen: SmallVec<_, 4> = profile.classes.iter().copied().filter(is_possible).collect();
         seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let total = seen.iter().map(|&(_, count)| count).sum::<u64>() + profile.other_classes;
         (seen.iter().map(|&(class, count)| (class, count as f64 / total as f64)).collect(), profile.other_classes == 0)

@@ -151,7 +151,7 @@ impl Flow {
         true
     }
 
-    fn predecessors(&self, reachable: &[usize]) -> Vec<SmallVec<[usize; 2]>> {
+    fn predecessors(&self, reachable: &[usize]) -> Vec<SmallVec<usize, 2>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for &block in reachable {
             self.blocks[block].edges().for_each(|target| predecessors[target].push(block));

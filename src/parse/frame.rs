@@ -8,9 +8,9 @@ use crate::ir::NodeId;
 /// A dead local, and the second slot of a long or double, holds [`NodeId::NONE`].
 #[derive(Clone, Default)]
 pub(super) struct Frame {
-    pub locals: SmallVec<[NodeId; 12]>,
-    pub stack: SmallVec<[NodeId; 4]>,
-    pub locks: SmallVec<[NodeId; 4]>,
+    pub locals: SmallVec<NodeId, 12>,
+    pub stack: SmallVec<NodeId, 4>,
+    pub locks: SmallVec<NodeId, 4>,
 }
 
 impl Frame {
@@ -44,8 +44,8 @@ impl Frame {
     /// Copies the top `slots` slots to below the `under` slots beneath them.
     pub fn duplicate(&mut self, slots: usize, under: usize) {
         let top = self.stack.len() - slots;
-        let copy = SmallVec::<[NodeId; 2]>::from_slice(&self.stack[top..]);
-        self.stack.insert_from_slice(top - under, &copy);
+        let copy = SmallVec::<NodeId, 2>::from(&self.stack[top..]);
+        self.stack.insert_from_slice_copy(top - under, &copy);
     }
 
     /// Puts `new` wherever a local or operand holds `old`.

@@ -57,7 +57,7 @@ impl Parser<'_, '_> {
     }
 
     /// Makes the merge of `edges` the current path, at the start of the current block.
-    pub(super) fn merge_edges(&mut self, mut edges: SmallVec<[Edge; 1]>) {
+    pub(super) fn merge_edges(&mut self, mut edges: SmallVec<Edge, 1>) {
         if edges.len() == 1 {
             return self.take(edges.remove(0));
         }
@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
 
     /// Merges paths that share the current frame. The merge has no state yet.
     pub(super) fn merge_outcomes(&mut self, outcomes: &[Outcome]) -> Outcome {
-        let (controls, values): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+        let (controls, values): (SmallVec<_, 4>, SmallVec<_, 4>) =
             outcomes.iter().map(|path| (path.control, path.value)).unzip();
         self.b.merge(&controls);
         let value = self.merge_values(&values);
@@ -86,11 +86,11 @@ impl Parser<'_, '_> {
     }
 
     fn merge_controls(&mut self, edges: &[Edge]) -> NodeId {
-        self.b.merge(&edges.iter().map(|edge| edge.control).collect::<SmallVec<[_; 4]>>())
+        self.b.merge(&edges.iter().map(|edge| edge.control).collect::<SmallVec<_, 4>>())
     }
 
     fn merge_slot(&mut self, edges: &mut [Edge], index: usize) -> NodeId {
-        self.merge_values(&edges.iter_mut().map(|edge| *edge.frame.slot(index)).collect::<SmallVec<[_; 4]>>())
+        self.merge_values(&edges.iter_mut().map(|edge| *edge.frame.slot(index)).collect::<SmallVec<_, 4>>())
     }
 
     fn merge_values(&mut self, values: &[NodeId]) -> NodeId {

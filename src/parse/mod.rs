@@ -81,7 +81,7 @@ struct Outcome {
     value: NodeId,
 }
 
-type Outcomes = SmallVec<[Outcome; 2]>;
+type Outcomes = SmallVec<Outcome, 2>;
 
 /// What the parsers of a method and of those inlined in it share.
 struct Shared<'a> {
@@ -134,7 +134,7 @@ struct Parser<'p, 'a> {
     frame: Frame,
     frequency: f64,
     /// The paths into each block. Once a loop header is parsed, they are its back edges.
-    incoming: Vec<SmallVec<[Edge; 1]>>,
+    incoming: Vec<SmallVec<Edge, 1>>,
     returns: Outcomes,
     throws: Outcomes,
 }

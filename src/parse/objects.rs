@@ -137,7 +137,7 @@ impl Parser<'_, '_> {
     fn unless_null(&mut self, value: NodeId, check: impl FnOnce(&mut Self, NodeId) -> Step) -> Step {
         let (null, object) = self.split_on_null(value)?;
         let Some(null) = null else { return object.map_or(Err(Stop::Ended), |object| check(self, object.value)) };
-        let (frame, mut paths) = (self.frame.clone(), SmallVec::<[NodeId; 2]>::from_slice(&[null]));
+        let (frame, mut paths) = (self.frame.clone(), SmallVec::<NodeId, 2>::from([null]));
         if let Some(object) = object {
             let checked = check(self, object.value);
             paths.extend(checked.is_ok().then_some(self.b.control));

@@ -192,7 +192,7 @@ impl Parser<'_, '_> {
         };
         if let Op::Invoke(_) = self.b.graph.op(node) {
             let thrown = self.leave_callee(&throws, None, None);
-            let mut ways: SmallVec<[_; 2]> = self.b.graph.projections(node).collect();
+            let mut ways: SmallVec<_, 2> = self.b.graph.projections(node).collect();
             ways.sort_unstable_by_key(|&way| self.b.graph.op(way) == Op::Returned);
             // What goes on is joined up first, since a merge that loses its last path takes all after it along.
             let mut paths = [(ways[0], thrown), (ways[1], returned)];
@@ -203,7 +203,7 @@ impl Parser<'_, '_> {
         for Outcome { control, value } in throws {
             self.b.control = control;
             if self.callers.intercept_exceptions {
-                self.frame.stack = SmallVec::from_slice(&[value]);
+                self.frame.stack = SmallVec::from([value]);
                 let state = self.state(self.bci, Resume::Rethrow);
                 self.b.append(Op::Checkpoint, &[state]);
                 self.b.append(

@@ -17,15 +17,15 @@ const COLD_FREQUENCY: f64 = 0.02;
 const PREDICTION_STEPS: usize = 48;
 
 /// Classes with their shares, the commonest first, and whether no other is expected.
-type Receivers = (SmallVec<[(ClassId, f64); 4]>, bool);
+type Receivers = (SmallVec<(ClassId, f64), 4>, bool);
 
 /// The classes that `object` is likely to have, judging by the allocations that flow into it through phis and through
 /// fields of new objects. Stores elsewhere are not looked for, so this is only a guess. Empty if a source is unknown.
-pub(super) fn predicted_classes(graph: &Graph, object: NodeId) -> SmallVec<[ClassId; 4]> {
+pub(super) fn predicted_classes(graph: &Graph, object: NodeId) -> SmallVec<ClassId, 4> {
     let mut classes = SmallVec::new();
     // Each node to look at, with the fields that are still to be read from it, the next one last.
-    let mut pending = vec![(object, SmallVec::<[Location; 4]>::new())];
-    let mut seen_phis = SmallVec::<[NodeId; 4]>::new();
+    let mut pending = vec![(object, SmallVec::<Location, 4>::new())];
+    let mut seen_phis = SmallVec::<NodeId, 4>::new();
     for _ in 0..PREDICTION_STEPS {
         let Some((value, mut fields)) = pending.pop() else { return classes };
         let (node, ty) = (graph.uncast(value), graph.ty(value).as_reference().unwrap_or(&RefType::ANY));
@@ -116,7 +116,7 @@ impl Parser<'_, '_> {
         }
         let count = likely.len();
         let covers_all = is_complete && count <= 2;
-        likely.retain(|&mut (class, share)| {
+        likely.retain(|&(class, share)| {
             (covers_all || share >= MIN_RECEIVER_SHARE) && self.selected(link, class).is_some()
         });
         likely.truncate(MAX_RECEIVERS);

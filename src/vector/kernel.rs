@@ -49,11 +49,11 @@ pub(crate) enum Arg {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
-    Op(Code, SmallVec<[Arg; 4]>),
+    Op(Code, SmallVec<Arg, 4>),
     /// An op that writes only the lanes of the mask that is its last argument.
-    Masked(Code, SmallVec<[Arg; 4]>),
+    Masked(Code, SmallVec<Arg, 4>),
     /// Copies a vector or a mask, unless both have got one register.
-    Move(Code, SmallVec<[Arg; 4]>),
+    Move(Code, SmallVec<Arg, 4>),
     Label(usize),
     LoopTop(usize),
     Jump(Option<Condition>, usize),
@@ -180,7 +180,7 @@ impl Kernel {
             Arg::Table(table) => Operand::Data(tables[table]),
             Arg::Immediate(value) => value.into(),
         };
-        let operands = |args: &[Arg]| args.iter().map(operand).collect::<SmallVec<[Operand; 4]>>();
+        let operands = |args: &[Arg]| args.iter().map(operand).collect::<SmallVec<Operand, 4>>();
         let emit = |asm: &mut Assembler, step: &Step| match step {
             Step::Move(_, args) if matches!(operands(args)[..], [Operand::Register(to), Operand::Register(from)] if to == from) =>
                 {}

@@ -31,7 +31,7 @@ pub(crate) fn is_supported(op: Op, isa: Isa) -> bool {
                 Part::Scalar | Part::Bits => Value::General(General::Input(0)),
                 _ => Value::Vector(writer.fresh(lanes.size())),
             };
-            let inputs: SmallVec<[_; 3]> = op.inputs().iter().map(input).collect();
+            let inputs: SmallVec<_, 3> = op.inputs().iter().map(input).collect();
             writer.lanewise(op, lanes, &inputs).is_ok()
         }
         Op::VectorConvert { from, to, how } if fits(from) && fits(to) => {
@@ -103,7 +103,7 @@ impl Writer {
             (And | Or | Xor, &[V::Vector(x), V::Vector(y)]) => self.integer_op(op, x, y),
             (_, _) if lanes.is_float() => {
                 let vector = |value: &Value| if let V::Vector(x) = *value { Ok(x) } else { Err(NO_INSTRUCTION) };
-                let operands: SmallVec<[_; 3]> = inputs.iter().map(vector).collect::<Translated<_>>()?;
+                let operands: SmallVec<_, 3> = inputs.iter().map(vector).collect::<Translated<_>>()?;
                 self.float_op(float_op(op).ok_or(NO_INSTRUCTION)?, &operands)
             }
             (_, &[V::Vector(x)]) => self.integer_function(op, x),

@@ -77,7 +77,7 @@ impl Writer {
     }
 
     /// The last step, if that is a comparison into the mask register of `mask`.
-    fn last_comparison(&mut self, mask: Mask) -> Option<(Code, &mut SmallVec<[Arg; 4]>)> {
+    fn last_comparison(&mut self, mask: Mask) -> Option<(Code, &mut SmallVec<Arg, 4>)> {
         let Step::Op(code, args) = self.kernel.steps.last_mut()? else { return None };
         let is_comparison = matches!(args[..], [_, Arg::Vector(..), _, Arg::Immediate(_)]);
         (is_comparison && args[0] == Arg::Mask(mask.bits.number) && !mask.is_inverted).then_some((*code, args))
@@ -264,7 +264,7 @@ impl Writer {
 
     pub(super) fn masked(&mut self, name: Mnemonic, args: &[Arg], mask: Vector) -> Translated<()> {
         let (code, _) = self.code(name, args)?;
-        let args: SmallVec<_> = args.iter().copied().chain([Arg::Mask(mask.number)]).collect();
+        let args: SmallVec<_, _> = args.iter().copied().chain([Arg::Mask(mask.number)]).collect();
         self.push(Step::Masked(code, args));
         Ok(())
     }

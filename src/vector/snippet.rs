@@ -18,7 +18,7 @@ pub(crate) struct Snippet {
     pub temporaries: u8,
     pub vector_temporaries: u8,
     /// The uses that it still reads after it has first written its result.
-    pub late: SmallVec<[usize; 4]>,
+    pub late: SmallVec<usize, 4>,
     /// The use that the result starts as a copy of.
     pub copies: Option<usize>,
 }
@@ -57,7 +57,7 @@ impl Writer {
         kernel.rename(given, &choices).then_some(()).ok_or("it needs too many registers")?;
 
         let gives_scratch = matches!(outcome, Outcome::Scratch);
-        let vectors = |step: &Step| step.args().iter().filter_map(Arg::vector).collect::<SmallVec<[usize; 4]>>();
+        let vectors = |step: &Step| step.args().iter().filter_map(Arg::vector).collect::<SmallVec<usize, 4>>();
         let highest = kernel.steps.iter().flat_map(vectors).max().unwrap_or(0);
         let uses_scratch =
             kernel.steps.iter().flat_map(Step::args).any(|arg| matches!(arg, Arg::General(General::Result, _)));
@@ -98,9 +98,9 @@ impl Kernel {
         let is_plain = matches!(load.mnemonic(), Mnemonic::Vmovups | Mnemonic::Vmovq | Mnemonic::Vmovd);
         let slots = |(at, step): (usize, &Step)| {
             let named = step.args().iter().enumerate().filter(|(_, arg)| arg.vector() == Some(number));
-            named.map(|(slot, _)| (at, slot)).collect::<SmallVec<[_; 2]>>()
+            named.map(|(slot, _)| (at, slot)).collect::<SmallVec<_, 2>>()
         };
-        let uses: SmallVec<[_; 2]> = self.steps.iter().enumerate().skip(place + 1).flat_map(slots).collect();
+        let uses: SmallVec<_, 2> = self.steps.iter().enumerate().skip(place + 1).flat_map(slots).collect();
         let [(user, slot)] = uses[..] else { return None };
         let (Step::Op(code, args) | Step::Masked(code, args)) = &mut self.steps[user] else { return None };
         let form = code.op_code();
@@ -114,7 +114,7 @@ impl Kernel {
 
 /// What each mask register is known to hold: the instruction that has written it, with values for its inputs.
 #[derive(Clone, Default)]
-pub(crate) struct KnownMasks([Option<(Code, SmallVec<[Arg; 4]>)>; 8]);
+pub(crate) struct KnownMasks([Option<(Code, SmallVec<Arg, 4>)>; 8]);
 
 impl KnownMasks {
     /// Says whether `step` is needed.

@@ -23,7 +23,7 @@ pub(crate) struct Vector {
 }
 
 /// Each byte of a result, as a byte of one of several sources.
-pub(crate) type Picks = SmallVec<[(usize, u32); 64]>;
+pub(crate) type Picks = SmallVec<(usize, u32), 64>;
 
 pub(crate) struct Writer {
     pub isa: Isa,
@@ -114,14 +114,14 @@ impl Writer {
     }
 
     pub fn code(&self, name: Mnemonic, args: &[Arg]) -> Translated<(Code, bool)> {
-        let classes: SmallVec<[OperandClass; 4]> = args.iter().map(Arg::class).collect();
+        let classes: SmallVec<OperandClass, 4> = args.iter().map(Arg::class).collect();
         vector_code(name, &classes, self.isa).ok_or(NO_INSTRUCTION)
     }
 
     /// An instruction with the operands that it has in AVX. Its result must be none of them but the first source.
     pub fn op(&mut self, name: Mnemonic, args: &[Arg]) -> Translated<()> {
         let (code, is_in_place) = self.code(name, args)?;
-        let mut args = SmallVec::from_slice(args);
+        let mut args = SmallVec::from(args);
         if is_in_place {
             let source = args.remove(1);
             self.copy(args[0], source)?;
@@ -132,7 +132,7 @@ impl Writer {
 
     pub fn copy(&mut self, to: Arg, from: Arg) -> Translated<()> {
         let (code, _) = self.code(Vmovaps, &[to, from])?;
-        self.push(Step::Move(code, SmallVec::from_slice(&[to, from])));
+        self.push(Step::Move(code, SmallVec::from([to, from])));
         Ok(())
     }
 
@@ -301,8 +301,7 @@ impl Writer {
             return self.compute(name, size, &[self.arg(x)]);
         }
         // Each half gathers the low parts of its lanes, and then the halves are put side by side.
-        let pattern: SmallVec<[u8; 16]> =
-            (0..16).map(|byte| ((byte / size * x.size + byte % size) % 16) as u8).collect();
+        let pattern: SmallVec<u8, 16> = (0..16).map(|byte| ((byte / size * x.size + byte % size) % 16) as u8).collect();
         let order = self.repeated(x.size, &pattern)?;
         let gathered = self.binary(Vpshufb, x, order)?;
         if self.room(x.size) == 16 {

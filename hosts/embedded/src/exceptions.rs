@@ -223,10 +223,10 @@ impl Vm {
         native: Option<MethodRef>,
         mut skip: impl FnMut(MethodRef) -> bool,
     ) -> Completion<Object> {
-        let mut trace = SmallVec::<[u32; 64]>::from_iter(native.into_iter().flat_map(|method| [method.id, 0]));
+        let mut trace = SmallVec::<u32, 64>::from_iter(native.into_iter().flat_map(|method| [method.id, 0]));
         self.walk_stack(|method, bci| {
             if method.class.origin != Origin::Hidden && !(trace.is_empty() && skip(method)) {
-                trace.extend_from_slice(&[method.id, bci]);
+                trace.extend([method.id, bci]);
             }
             if trace.len() < 2 * MAX_TRACE_DEPTH { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });

@@ -15,8 +15,8 @@ mod api;
 
 pub use api::*;
 
-cfg_if::cfg_if! {
-    if #[cfg(all(target_os = "linux", target_arch = "x86_64"))] {
+cfg_select! {
+    all(target_os = "linux", target_arch = "x86_64") => {
         mod classes;
         mod dynamic;
         mod exceptions;
@@ -31,7 +31,8 @@ cfg_if::cfg_if! {
         mod vm;
 
         pub use jit::{HOST_NAME, Lowerer};
-    } else {
+    }
+    _ => {
         mod vm {
             use crate::{Error, Options, Outcome};
 

@@ -161,7 +161,7 @@ impl Vm {
     }
 
     pub fn new_string(&self, text: &str) -> Completion<Object> {
-        let units: smallvec::SmallVec<[u16; 64]> = text.encode_utf16().collect();
+        let units: smallvec::SmallVec<u16, 64> = text.encode_utf16().collect();
         let value = self.hold(self.new_array_of(JavaKind::Char, &units)?);
         let string = self.new_instance(&self.known().string)?;
         self.heap.set_reference(string, self.known().string_value, value.get());

@@ -5,32 +5,27 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod answers;
 mod api;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod code_sizes;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod install;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-#[allow(unsafe_code)]
-mod kernels;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-#[allow(unsafe_code)]
-pub mod launch;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod lowering;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod osr;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod request;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod session;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod vm;
 
 pub use api::*;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-pub use lowering::{HOST_NAME, Lowerer};
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-pub use vm::create_java_vm;
+
+cfg_select! {
+    all(target_os = "linux", target_arch = "x86_64") => {
+        mod answers;
+        mod code_sizes;
+        mod install;
+        #[allow(unsafe_code)]
+        mod kernels;
+        #[allow(unsafe_code)]
+        pub mod launch;
+        mod lowering;
+        mod osr;
+        mod request;
+        mod session;
+        mod vm;
+
+        pub use lowering::{HOST_NAME, Lowerer};
+        pub use vm::create_java_vm;
+    }
+    _ => {}
+}

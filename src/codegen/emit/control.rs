@@ -58,7 +58,7 @@ impl<'a> Emitter<'a> {
             ),
             Form::Sequence(sequence) => {
                 let [inputs, temporaries] = [placed.at.uses, placed.at.temporaries]
-                    .map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<[_; 8]>>());
+                    .map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<_, 8>>());
                 let registers = SequenceRegisters {
                     inputs: &inputs,
                     temporaries: &temporaries,

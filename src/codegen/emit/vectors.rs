@@ -68,7 +68,7 @@ fn on_stack(offset: u32) -> Operand {
 impl Emitter<'_> {
     pub(super) fn snippet(&mut self, placed: Placed<'_>, index: u32) {
         let [uses, temporaries] = [placed.at.uses, placed.at.temporaries]
-            .map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<[_; 8]>>());
+            .map(|all| all.iter().filter_map(|at| at.register()).collect::<SmallVec<_, 8>>());
         let address = (placed.inst.args[0] != Arg::None).then(|| self.operand(placed, 0));
         self.lir.snippets[index as usize].emit(&mut self.asm, &uses, placed.at.result, &temporaries, address);
     }

@@ -292,7 +292,7 @@ impl Matcher<'_> {
             return state;
         }
         let graph = self.graph;
-        let (mut values, mut counted) = (Vec::new(), SmallVec::<[NodeId; 2]>::new());
+        let (mut values, mut counted) = (Vec::new(), SmallVec::<NodeId, 2>::new());
         let mut vectors = Vec::new();
         for part in graph.parts_of(node) {
             if let Op::VirtualLanes { .. } = graph.op(part) {

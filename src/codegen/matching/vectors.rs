@@ -25,7 +25,7 @@ struct Draft<'m, 'a> {
     matcher: &'m mut Matcher<'a>,
     writer: Writer,
     /// By use: its vector, if it is in a vector register.
-    inputs: SmallVec<[Option<Vector>; 4]>,
+    inputs: SmallVec<Option<Vector>, 4>,
     address: Option<Arg>,
     /// How many levels of masks have been entered, and whether other instructions repeat them.
     depth: u32,
@@ -100,7 +100,7 @@ impl Draft<'_, '_> {
 
     fn compute(&mut self, node: NodeId) -> Translated<Value> {
         let graph = self.matcher.graph;
-        let mut inputs = SmallVec::<[_; 3]>::from_slice(graph.inputs(node));
+        let mut inputs = SmallVec::<_, 3>::from(graph.inputs(node));
         let (op, lanes) = match graph.op(node) {
             Op::Vector { op, lanes } => (op, lanes),
             Op::VectorConvert { from, how: Conversion::Mask, .. } => {
@@ -121,7 +121,7 @@ impl Draft<'_, '_> {
         if let Some(masked) = (op == VectorOp::Blend).then(|| self.masked_arithmetic(node, lanes)).flatten() {
             return masked.map(Value::Vector);
         }
-        let mut values = SmallVec::<[_; 3]>::new();
+        let mut values = SmallVec::<_, 3>::new();
         for (place, (&part, &input)) in op.inputs().iter().zip(&inputs).enumerate() {
             let is_counts =
                 matches!(graph.op(input), Op::Vector { op: VectorOp::Broadcast, lanes: own } if own == lanes);

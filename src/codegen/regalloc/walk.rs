@@ -205,7 +205,7 @@ impl Walk<'_> {
 
         let mut result = None;
         if let Some(value) = inst.result {
-            let mut vacated = SmallVec::<[Reg; 4]>::new();
+            let mut vacated = SmallVec::<Reg, 4>::new();
             for used in inst.uses.iter().cycle().skip(inst.reuses.into()).take(inst.uses.len()) {
                 let register = self.register_of[used.value.index()].filter(|&register| !late.contains(register));
                 if let Some(register) = register.filter(|_| !is_needed_throughout(self, used.value)) {

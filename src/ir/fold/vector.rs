@@ -59,7 +59,7 @@ pub(super) fn converted(b: &mut Builder<'_>, from: Lanes, to: Lanes, how: Conver
 pub(super) fn merged(b: &mut Builder<'_>, inputs: &[NodeId]) -> Option<NodeId> {
     let Op::Vector { op: VectorOp::FromBits, lanes } = b.graph.op(inputs[1].get()?) else { return None };
     let bits = inputs[1..].iter().map(|&mask| bits_of(b, mask.get()?, lanes));
-    let inputs: SmallVec<[_; 4]> = [Some(inputs[0])].into_iter().chain(bits).collect::<Option<_>>()?;
+    let inputs: SmallVec<_, 4> = [Some(inputs[0])].into_iter().chain(bits).collect::<Option<_>>()?;
     let phi = b.pure(Op::Phi(Kind::Long), &inputs);
     Some(from_bits(b, phi, lanes))
 }

@@ -14,7 +14,7 @@ use crate::ir::{Cond, Graph, IntType, NodeId, Nullness, Op, RefType, Type, outco
 const MAX_CANDIDATES: usize = 8;
 
 /// Facts, each of which holds in the blocks that its own dominates. They must be added in reverse postorder.
-pub(super) struct Scoped<K, V>(FxHashMap<K, SmallVec<[(BlockId, V); 1]>>);
+pub(super) struct Scoped<K, V>(FxHashMap<K, SmallVec<(BlockId, V), 1>>);
 
 impl<K: Hash + Eq, V> Scoped<K, V> {
     fn new() -> Self {

@@ -14,7 +14,7 @@ const MAX_SPAN: i64 = 1 << 16;
 
 /// Merges the range checks of each block whose indices differ by constants.
 pub(super) fn merge_range_checks(b: &mut Builder<'_>, cfg: &Cfg, report: &mut Report) {
-    let (mut groups, mut numbers) = (Vec::<SmallVec<[(NodeId, i64); 4]>>::new(), FxHashMap::default());
+    let (mut groups, mut numbers) = (Vec::<SmallVec<(NodeId, i64), 4>>::new(), FxHashMap::default());
     for &node in cfg.chain() {
         let Op::Guard { trap, expect: true } = b.graph.op(node) else { continue };
         let condition = b.graph.input(node, 2);

@@ -11,7 +11,7 @@ use crate::ir::{Flags, NodeId, Op, Role, Use};
 pub(super) struct Liveness {
     live_in: FxHashSet<BlockId>,
     /// The blocks that pass it to a call.
-    pub passed_in: SmallVec<[BlockId; 2]>,
+    pub passed_in: SmallVec<BlockId, 2>,
 }
 
 impl Walk<'_, '_> {

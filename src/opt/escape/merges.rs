@@ -15,7 +15,7 @@ use crate::ir::{NodeId, Op, Type, slot};
 use crate::opt::states::shared;
 
 /// What something is on each path into a merge.
-type Tuple = SmallVec<[NodeId; 2]>;
+type Tuple = SmallVec<NodeId, 2>;
 
 /// What the header of a loop has assumed.
 pub(super) struct Carried {
@@ -40,7 +40,7 @@ impl Walk<'_, '_> {
             self.b.graph.position = self.b.graph.position_of(head);
             let phis = self.reference_phis();
             let live: Vec<_> = paths[0].objects.keys().copied().filter(|&name| self.is_live(name)).collect();
-            let of_names = live.iter().map(|&name| Tuple::from_elem(name, paths.len()));
+            let of_names = live.iter().map(|&name| Tuple::from_iter(std::iter::repeat_n(name, paths.len())));
             let roots: Vec<_> = of_names.chain(phis.iter().map(|&phi| self.b.graph.inputs(phi)[1..].into())).collect();
             let united = loop {
                 match self.unite(&paths, &roots) {

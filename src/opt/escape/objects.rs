@@ -27,7 +27,7 @@ pub(super) enum Object {
 #[derive(Clone)]
 pub(super) struct Virtual {
     /// Each a value, or the name of another object.
-    pub fields: SmallVec<[NodeId; 4]>,
+    pub fields: SmallVec<NodeId, 4>,
     pub locks: u32,
 }
 

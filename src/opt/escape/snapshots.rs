@@ -27,7 +27,7 @@ impl Walk<'_, '_> {
             *has_cycle = true;
             return self.b.pure(Op::SameVirtual(id), &[]);
         }
-        let mut parts: SmallVec<[_; 24]> = object.as_ref().map_or(self.b.graph.inputs(value), |own| &own.fields).into();
+        let mut parts: SmallVec<_, 24> = object.as_ref().map_or(self.b.graph.inputs(value), |own| &own.fields).into();
         open.push(value);
         for part in &mut parts {
             *part = self.describe(*part, open, has_cycle);

@@ -179,7 +179,7 @@ impl Walk<'_, '_> {
             Some(layout.place_of(access, Some(start))?..=layout.place_of(access, Some(start + count - 1))?)
         };
         let places = range(target, to).filter(|_| count > 0)?;
-        let values: SmallVec<[_; 8]> = match self.virtual_input(node, 2) {
+        let values: SmallVec<_, 8> = match self.virtual_input(node, 2) {
             Some(name) => self.path.virtual_object(name)?.fields[range(name, from)?].into(),
             None => {
                 let source = self.resolve(source);

@@ -15,7 +15,7 @@ pub(super) fn improve(b: &mut Builder<'_>, node: NodeId) -> bool {
         }
         Op::Guard { trap, expect } => guard(b, node, trap, expect),
         Op::Region if b.graph.inputs(node).len() == 2 => {
-            for phi in b.graph.phis(node).collect::<SmallVec<[NodeId; 8]>>() {
+            for phi in b.graph.phis(node).collect::<SmallVec<NodeId, 8>>() {
                 b.graph.replace(phi, b.graph.input(phi, 1));
             }
             b.graph.replace_fixed(node, b.graph.input(node, 1), NodeId::NONE);
@@ -54,7 +54,7 @@ fn branch(b: &mut Builder<'_>, node: NodeId, probability: Probability) -> bool {
         return true;
     }
     let Some(opposite) = b.opposite_condition(condition) else { return false };
-    for way in b.graph.projections(node).collect::<SmallVec<[NodeId; 2]>>() {
+    for way in b.graph.projections(node).collect::<SmallVec<NodeId, 2>>() {
         b.graph.set_op(way, if b.graph.op(way) == Op::IfTrue { Op::IfFalse } else { Op::IfTrue });
     }
     b.graph.set_op(node, Op::If(probability.inverse()));
@@ -89,7 +89,7 @@ fn empty_diamond(b: &mut Builder<'_>, region: NodeId) -> bool {
         return false;
     }
     let is_bit = |&value: &NodeId| graph.kind(value) == Kind::Int && matches!(graph.integer(value), Some(0 | 1));
-    let phis: SmallVec<[NodeId; 2]> = graph.phis(region).collect();
+    let phis: SmallVec<NodeId, 2> = graph.phis(region).collect();
     if !phis.iter().all(|&phi| graph.inputs(phi)[1..].iter().all(is_bit)) {
         return false;
     }

@@ -116,7 +116,7 @@ fn improve(b: &mut Builder<'_>, node: NodeId) -> bool {
         return false;
     }
     b.graph.position = b.graph.position_of(node);
-    let inputs = SmallVec::<[NodeId; 8]>::from_slice(b.graph.inputs(node));
+    let inputs = SmallVec::<NodeId, 8>::from(b.graph.inputs(node));
     let has_narrowed = *b.graph.ty(node) != Type::Void && !op.is_constant() && {
         let ty = infer(b.graph, b.world, op, &inputs);
         b.narrow(node, &ty)

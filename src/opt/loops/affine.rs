@@ -13,17 +13,17 @@ const MAX_NODES: usize = 16;
 #[derive(Clone, PartialEq)]
 pub(super) struct Affine {
     /// Ints and longs with their factors, sorted.
-    pub terms: SmallVec<[(NodeId, i32); 3]>,
+    pub terms: SmallVec<(NodeId, i32), 3>,
     pub constant: i32,
 }
 
 impl Affine {
     pub fn of(graph: &Graph, the_loop: Loop<'_>, value: NodeId) -> Option<Self> {
         let mut sum = Self { terms: SmallVec::new(), constant: 0 };
-        let mut pending = SmallVec::<[(NodeId, i32); 8]>::from_slice(&[(value, 1)]);
+        let mut pending = SmallVec::<(NodeId, i32), 8>::from([(value, 1)]);
         for _ in 0..MAX_NODES {
             let Some((node, factor)) = pending.pop() else {
-                sum.terms.retain(|&mut (_, factor)| factor != 0);
+                sum.terms.retain(|&(_, factor)| factor != 0);
                 sum.terms.sort_unstable();
                 return Some(sum);
             };

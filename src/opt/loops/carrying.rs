@@ -19,8 +19,7 @@ pub fn carry_elements(b: &mut Builder<'_>, report: &mut Report) {
     for_innermost_loops(b, |b, the_loop| {
         let is_suitable = the_loop.nodes().len() <= MAX_NODES && the_loop.is_hot(b.graph, LEAST_TRIPS);
         let loads = the_loop.nodes().iter().filter(|_| is_suitable);
-        let pairs: SmallVec<[_; 2]> =
-            loads.filter_map(|&load| Some((load, source(b.graph, the_loop, load)?))).collect();
+        let pairs: SmallVec<_, 2> = loads.filter_map(|&load| Some((load, source(b.graph, the_loop, load)?))).collect();
         for (load, (store, access, index)) in pairs {
             if b.graph.spend_fuel("carried element", load) {
                 report.decide(Site::of(b.graph, load), "eliminated", "the round before has stored the element");

@@ -14,10 +14,10 @@ const MAX_GRAPH_NODES: usize = 30_000;
 /// A loop that can be copied.
 pub(super) struct Body {
     head: NodeId,
-    phis: SmallVec<[NodeId; 8]>,
+    phis: SmallVec<NodeId, 8>,
     /// Its fixed nodes after the header, and then its exits.
     nodes: Vec<NodeId>,
-    exits: SmallVec<[NodeId; 4]>,
+    exits: SmallVec<NodeId, 4>,
     /// About how many instructions it has.
     pub size: usize,
 }
@@ -25,7 +25,7 @@ pub(super) struct Body {
 /// Where a round can begin: after a fixed node, with a value for each phi of the loop.
 pub(super) struct Start {
     pub control: NodeId,
-    values: SmallVec<[NodeId; 8]>,
+    values: SmallVec<NodeId, 8>,
 }
 
 impl Body {
@@ -45,7 +45,7 @@ impl Body {
         }
         let size = size_of(graph, the_loop, max_size).filter(|_| !graph.has_floating_loads())?;
         let ways = cfg.loop_blocks(the_loop.header).flat_map(|block| &cfg[block].successors);
-        let exits: SmallVec<_> = ways.filter(|&&way| !the_loop.contains(way)).map(|&way| cfg[way].head).collect();
+        let exits: SmallVec<_, _> = ways.filter(|&&way| !the_loop.contains(way)).map(|&way| cfg[way].head).collect();
         let nodes = the_loop.nodes()[1..].iter().chain(&exits).copied().collect();
         Some(Self { head, phis: graph.phis(head).collect(), nodes, exits, size })
     }

@@ -19,7 +19,7 @@ fn remove(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Optio
     // The header, the test, and the way on from that.
     nodes.nth(3).is_none().then_some(())?;
     let counter = Counter::find_safe(graph, the_loop).filter(|counter| !counter.test.is_guard())?;
-    let inductions: SmallVec<[_; 4]> =
+    let inductions: SmallVec<_, 4> =
         graph.phis(head).map(|phi| Induction::of(graph, the_loop, phi)).collect::<Option<_>>()?;
     b.graph.spend_fuel("empty loop", head).then_some(())?;
     report.decide(Site::of(b.graph, head), "eliminated", "the loop only counts");
@@ -39,7 +39,7 @@ fn remove(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Optio
             };
         (induction.phi, b.converted(last, kind))
     };
-    for (phi, last) in inductions.iter().map(&mut last_value).collect::<SmallVec<[_; 4]>>() {
+    for (phi, last) in inductions.iter().map(&mut last_value).collect::<SmallVec<_, 4>>() {
         b.graph.set_input(phi, slot::ENTRY, last);
     }
     counter.test.settle(b, false);

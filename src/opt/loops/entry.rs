@@ -68,7 +68,7 @@ fn at_entry(graph: &mut Graph, head: NodeId, part: NodeId, made: &mut FxHashMap<
     match part.get().map(|part| graph.op(graph.uncast(part))) {
         Some(Op::Phi(_)) if graph.input(graph.uncast(part), 0) == head => graph.input(graph.uncast(part), slot::ENTRY),
         Some(op) if may_hold_phis(op) => made.get(&part).copied().unwrap_or_else(|| {
-            let mut inputs = SmallVec::<[NodeId; 24]>::from_slice(graph.inputs(part));
+            let mut inputs = SmallVec::<NodeId, 24>::from(graph.inputs(part));
             inputs.iter_mut().for_each(|input| *input = at_entry(graph, head, *input, made));
             let copy = if *inputs == *graph.inputs(part) { part } else { graph.clone_with(part, &inputs) };
             *made.entry(part).or_insert(copy)

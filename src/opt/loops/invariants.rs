@@ -33,7 +33,7 @@ struct Hoisting<'p, 'a> {
     /// The loads and guards that are now before the loop.
     moved: Vec<NodeId>,
     /// The loads of one place that the loop may write.
-    rereads: SmallVec<[NodeId; MAX_PRELOADS]>,
+    rereads: SmallVec<NodeId, MAX_PRELOADS>,
 }
 
 /// Works on the innermost loops first. A cell that a loop both loads and stores then goes round it in a register.
@@ -198,11 +198,11 @@ impl Hoisting<'_, '_> {
     fn preload(&mut self) -> bool {
         let (graph, the_loop) = (&*self.b.graph, self.entry.the_loop);
         let mut loads = std::mem::take(&mut self.rereads);
-        loads.retain(|&mut load| {
+        loads.retain(|&load| {
             let mut stores = the_loop.nodes().iter().filter(|&&node| matches!(graph.op(node), Op::Store(_)));
             the_loop.is_innermost() && stores.any(|&store| Cell::of(graph, store) == Cell::of(graph, load))
         });
-        loads.retain(|&mut load| self.b.graph.spend_fuel("preload", load));
+        loads.retain(|&load| self.b.graph.spend_fuel("preload", load));
         for &load in &loads {
             let copy = self.copy_before(load);
             self.report.decide(Site::of(self.b.graph, copy), "preloaded", "the loop reads what it has stored");

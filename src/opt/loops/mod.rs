@@ -161,14 +161,14 @@ impl<'a> Loop<'a> {
     }
 
     /// The tests that every round passes, but for those of inner loops, in order.
-    fn spine_tests(&self, graph: &Graph) -> SmallVec<[Test; 8]> {
+    fn spine_tests(&self, graph: &Graph) -> SmallVec<Test, 8> {
         let (cfg, header) = (self.cfg, self.header);
         let inner_loop = |block: BlockId| cfg[block].loop_header.filter(|&inner| inner != header);
         let above = |&block: &BlockId| (block != header).then(|| cfg[inner_loop(block).unwrap_or(block)].dominator);
         let blocks = std::iter::successors(Some(cfg[header].predecessors[1]), above)
             .filter(|&block| inner_loop(block).is_none());
         let nodes = blocks.flat_map(|block| self.cfg.fixed_nodes(block).iter().rev());
-        let mut tests: SmallVec<_> = nodes.filter_map(|&node| Test::passed_at(graph, node)).collect();
+        let mut tests: SmallVec<_, _> = nodes.filter_map(|&node| Test::passed_at(graph, node)).collect();
         tests.reverse();
         tests
     }
@@ -179,7 +179,7 @@ impl<'a> Loop<'a> {
 
     /// Whether `value` can be computed before the loop.
     fn is_invariant(&self, graph: &Graph, value: NodeId) -> bool {
-        let mut pending: SmallVec<[NodeId; 16]> = value.get().into_iter().collect();
+        let mut pending: SmallVec<NodeId, 16> = value.get().into_iter().collect();
         for _ in 0..MAX_INVARIANT_NODES {
             let Some(node) = pending.pop() else { return true };
             match graph.op(node) {

@@ -83,7 +83,7 @@ pub(super) fn eliminate(b: &mut Builder<'_>, guard: Test, restates: bool) {
 impl Predication<'_, '_> {
     /// Makes sure that the counter does not wrap, and gives it its range.
     fn bound(&mut self, counter: &Counter) -> bool {
-        let operands: SmallVec<[_; 3]> = counter.unsafe_operands(self.b.graph).collect();
+        let operands: SmallVec<_, 3> = counter.unsafe_operands(self.b.graph).collect();
         let trap = self.entry.bet(self.b, Reason::LoopCounter, LEAST_TRIPS_FOR_RANGES);
         if !operands.is_empty() && trap.is_none() || !self.b.graph.spend_fuel("counted loop", counter.phi) {
             return false;

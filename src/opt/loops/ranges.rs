@@ -18,7 +18,7 @@ const MAX_REACH: u128 = 1 << 63;
 const MAX_DISTANCE: i64 = 1 << 32;
 
 /// Conditions, each of which means that a check could fail.
-pub(super) type Violations = SmallVec<[NodeId; 4]>;
+pub(super) type Violations = SmallVec<NodeId, 4>;
 
 /// A value that is linear in the number of the round.
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ impl Ranges<'_, '_> {
         let b = &mut *self.b;
         let bound = b.converted(other, Kind::Long);
         // The first value that passes, and those that are too large.
-        let (low, highs): (_, SmallVec<[_; 2]>) = match (is_index, is_on_left, guard.truth) {
+        let (low, highs): (_, SmallVec<_, 2>) = match (is_index, is_on_left, guard.truth) {
             (true, ..) if shift > 0 => (b.long(0), [b.with_constant(Op::Shl, bound, shift), b.long(1 << 31)].into()),
             (true, ..) => (b.long(0), [bound].into_iter().collect()),
             (_, true, true) | (_, false, false) => {

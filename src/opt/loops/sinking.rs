@@ -40,7 +40,7 @@ fn sink(b: &mut Builder<'_>, the_loop: Loop<'_>, report: &mut Report) -> Option<
             && [slot::BASE, slot::INDEX].iter().all(|&slot| the_loop.is_invariant(graph, graph.input(store, slot)))
             && Cell::of(graph, store).is_some_and(is_own)
     };
-    let stores: SmallVec<[_; 4]> = nodes.iter().copied().filter(can_sink).collect();
+    let stores: SmallVec<_, 4> = nodes.iter().copied().filter(can_sink).collect();
     let ways = the_loop.own_blocks().flat_map(|block| &cfg[block].successors);
     let has_one_exit = ways.filter(|&&way| !the_loop.contains(way)).count() == 1;
     (!stores.is_empty() && has_one_exit && !graph.has_floating_loads()).then_some(())?;

@@ -54,7 +54,7 @@ fn split(b: &mut Builder<'_>, the_loop: Loop<'_>, restates: bool, report: &mut R
     let exit = counter.clean_exit(graph, the_loop)?;
     let counted = the_loop.own_blocks().filter(|&block| the_loop.share_of(block) >= 0.25);
     let nodes = counted.flat_map(|block| the_loop.cfg.fixed_nodes(block));
-    let checks: SmallVec<[_; 4]> = nodes.filter_map(|&node| check(graph, the_loop, &counter, node)).collect();
+    let checks: SmallVec<_, 4> = nodes.filter_map(|&node| check(graph, the_loop, &counter, node)).collect();
     checks.first()?;
     let body =
         Body::of(graph, the_loop, MAX_SIZE).filter(|_| b.graph.spend_fuel("range splitting", the_loop.head()))?;

@@ -64,7 +64,7 @@ fn mine(b: &mut Builder<'_>, counter: &Counter, exit: NodeId, state: NodeId, dis
     let head = graph.input(counter.phi, 0);
     let outer = graph.add(Op::Loop, &[NodeId::NONE, graph.input(head, slot::ENTRY), NodeId::NONE], Type::Void);
     graph.set_input(head, slot::ENTRY, outer);
-    for phi in graph.phis(head).collect::<SmallVec<[_; 8]>>() {
+    for phi in graph.phis(head).collect::<SmallVec<_, 8>>() {
         let carried = graph.clone_with(phi, &[outer, graph.input(phi, slot::ENTRY), phi]);
         graph.set_input(phi, slot::ENTRY, carried);
     }
@@ -76,7 +76,7 @@ fn mine(b: &mut Builder<'_>, counter: &Counter, exit: NodeId, state: NodeId, dis
     counter.test.replace(b, in_strip);
 
     // What stood behind the old exit relies on the old test.
-    let dependents: SmallVec<[_; 8]> = b.graph.uses(exit).filter(|&edge| b.graph.role(edge) != Role::Value).collect();
+    let dependents: SmallVec<_, 8> = b.graph.uses(exit).filter(|&edge| b.graph.role(edge) != Role::Value).collect();
     b.control = exit;
     let done = b.branch(goes_on, Probability::RARE);
     let poll = b.append(Op::OuterStripMinedLoop, &[state, distance]);

@@ -36,7 +36,7 @@ pub(super) fn eliminate(b: &mut Builder<'_>, call: NodeId) -> bool {
     let unboxes =
         |op: Op| matches!(op, Op::Load(access) | Op::Read(access) if access.location == Location::Field(info.value));
     let loads = graph.uses(call).filter(|edge| edge.slot == slot::BASE && unboxes(graph.op(edge.user)));
-    for load in loads.map(|edge| edge.user).collect::<SmallVec<[NodeId; 4]>>() {
+    for load in loads.map(|edge| edge.user).collect::<SmallVec<NodeId, 4>>() {
         if graph.op(load).is(Flags::FIXED) { graph.splice_out(load, value) } else { graph.replace(load, value) }
     }
     if super::first_real_user(graph, call).is_some() {

@@ -9,6 +9,8 @@ use crate::ir::{Builder, Location, NodeId, Op, Type, slot};
 
 /// The most cells that are remembered at once. The oldest makes room.
 const MAX_CELLS: usize = 48;
+/// The most new objects whose zeros are known at one place.
+const MAX_FRESH: usize = 4;
 /// The most merges through which one value is followed.
 const MAX_MERGES: u32 = 6;
 /// How many nodes of a loop are searched for a store.
@@ -25,7 +27,7 @@ enum Content {
 struct Merged {
     merge: NodeId,
     /// For a loop, only that of the entry.
-    paths: SmallVec<[Content; 2]>,
+    paths: SmallVec<Content, 2>,
     depth: u32,
     phi: Option<NodeId>,
 }
@@ -35,7 +37,7 @@ struct Known {
     /// Each with its object as the access had it, with its casts, if that is the same on every path.
     cells: Vec<(Cell, Content, Option<NodeId>)>,
     /// New objects, with the alias classes in which they are still all zeros, but for their known cells.
-    fresh: SmallVec<[(NodeId, AliasSet); 4]>,
+    fresh: SmallVec<(NodeId, AliasSet), MAX_FRESH>,
 }
 
 struct Forwarding<'b, 'a> {
@@ -95,7 +97,7 @@ impl Forwarding<'_, '_> {
         let op = self.b.graph.op(node);
         let Some(cell) = Cell::of(self.b.graph, node) else {
             match Writes::of(self.b.graph, node) {
-                Writes::Nothing if matches!(op, Op::Allocate(_)) && known.fresh.len() < known.fresh.inline_size() => {
+                Writes::Nothing if matches!(op, Op::Allocate(_)) && known.fresh.len() < MAX_FRESH => {
                     known.fresh.push((node, AliasSet::MAX));
                 }
                 // What hosts write into a new object in their own way is not seen here.
@@ -170,7 +172,7 @@ impl Forwarding<'_, '_> {
             return phi;
         }
         let (merge, paths) = (self.merged[index].merge, self.merged[index].paths.clone());
-        let mut inputs: SmallVec<[_; 4]> =
+        let mut inputs: SmallVec<_, 4> =
             [merge].into_iter().chain(paths.into_iter().map(|path| self.value(path))).collect();
         let kind = self.b.graph.kind(inputs[1]);
         let phi = if self.b.graph.op(merge) == Op::Loop {
@@ -183,7 +185,7 @@ impl Forwarding<'_, '_> {
     }
 
     /// `None` if the value would come through too many merges.
-    fn defer(&mut self, merge: NodeId, paths: SmallVec<[Content; 2]>) -> Option<usize> {
+    fn defer(&mut self, merge: NodeId, paths: SmallVec<Content, 2>) -> Option<usize> {
         let depth_of = |path: &Content| if let Content::Merged(index) = *path { self.merged[index].depth } else { 0 };
         let depth = paths.iter().map(depth_of).max().filter(|&depth| depth < MAX_MERGES)? + 1;
         self.merged.push(Merged { merge, paths, depth, phi: None });
@@ -198,7 +200,7 @@ impl Forwarding<'_, '_> {
                 paths.iter().all(|path| path.cells.iter().any(|entry| entry.0 == *cell && entry.2 == Some(own)))
             });
             let others = paths.iter().map(|path| path.find(cell));
-            let Some(all) = [Some(*content)].into_iter().chain(others).collect::<Option<SmallVec<[_; 2]>>>() else {
+            let Some(all) = [Some(*content)].into_iter().chain(others).collect::<Option<SmallVec<_, 2>>>() else {
                 return false;
             };
             all.iter().all(|other| other == content)
@@ -220,8 +222,7 @@ impl Forwarding<'_, '_> {
             }
             let Some(object) = *object else { return false };
             let can_carry = written != AliasSet::MAX && self.is_worth_carrying(header, cell);
-            let index =
-                can_carry.then(|| self.defer(self.cfg[header].head, SmallVec::from_slice(&[*content]))).flatten();
+            let index = can_carry.then(|| self.defer(self.cfg[header].head, SmallVec::from([*content]))).flatten();
             index
                 .inspect(|&index| {
                     *content = Content::Merged(index);

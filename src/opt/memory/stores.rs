@@ -65,17 +65,17 @@ fn merge_neighbours(b: &mut Builder<'_>, first: NodeId, cell: Cell, report: &mut
     let (graph, bits) = (&*b.graph, 8 * i64::from(cell.access.kind.bytes(0)));
     let of_class = unseen_after(graph, first, cell).filter(|(_, other)| other.access == cell.access);
     let of_array = of_class.take_while(|(_, other)| (other.object, other.index) == (cell.object, cell.index));
-    let run: SmallVec<[_; 8]> =
+    let run: SmallVec<_, 8> =
         [(first, cell)].into_iter().chain(of_array).map(|(node, cell)| (cell.offset, node)).take(8).collect();
     for kind in [JavaKind::Long, JavaKind::Int, JavaKind::Short] {
         let count = (8 * i64::from(kind.bytes(0)) / bits) as usize;
         let Some(members) = run.get(..count).filter(|_| count > 1) else { continue };
-        let (last, mut members) = (members[count - 1].1, SmallVec::<[_; 8]>::from_slice(members));
+        let (last, mut members) = (members[count - 1].1, SmallVec::<_, 8>::from(members));
         members.sort_unstable();
         if members.windows(2).any(|pair| pair[1].0 != pair[0].0 + 1) {
             continue;
         }
-        let stores: SmallVec<[_; 8]> = members.iter().map(|&(_, store)| store).collect();
+        let stores: SmallVec<_, 8> = members.iter().map(|&(_, store)| store).collect();
         let Some(value) = whole_value(b, &stores, bits, kind).filter(|_| b.graph.spend_fuel("merged stores", first))
         else {
             continue;

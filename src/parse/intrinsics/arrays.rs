@@ -90,7 +90,7 @@ impl Parser<'_, '_> {
         let is_own_site = self.b.world.link_call(self.method, self.bci).is_some_and(|link| link.target == method);
         let Some(copy) = self.shared.lowering.checked_array_copy().filter(|_| is_own_site) else { return Ok(None) };
         let depth = self.frame.stack.len();
-        self.frame.stack.extend_from_slice(arguments);
+        self.frame.stack.extend(arguments);
         let state = self.state(self.bci, Resume::Execute);
         self.frame.stack.truncate(depth);
         self.b.append(Op::Checkpoint, &[state]);

@@ -310,7 +310,7 @@ impl Vm {
                     sp = sp.minus(dimensions.into());
                     let first = sp;
                     let lengths = (0..dimensions.into()).map(|index| first.plus(index).value(Int) as i32);
-                    let array = outside!(self.new_nested_array(&class, &SmallVec::<[i32; 4]>::from_iter(lengths)));
+                    let array = outside!(self.new_nested_array(&class, &SmallVec::<i32, 4>::from_iter(lengths)));
                     sp.push(Reference, bits_of(array));
                 }
                 Op::Throw => {

@@ -67,7 +67,7 @@ impl Vm {
     /// Calls a method that is not interpreted, with the arguments that are on the stack from `first` up.
     #[inline(never)]
     fn call_out(&self, method: MethodRef, first: Cursor) -> Completion<Progress> {
-        let mut arguments = SmallVec::<[u64; 8]>::new();
+        let mut arguments = SmallVec::<u64, 8>::new();
         let mut next = first;
         for kind in method.argument_kinds() {
             arguments.push(next.value(kind));

@@ -45,7 +45,7 @@ extern "C-unwind" fn new_array(vm: &Vm, &[class, length]: &[u64; 2]) -> u64 {
 }
 
 extern "C-unwind" fn new_nested_array(vm: &Vm, &[class, lengths]: &[u64; 2]) -> u64 {
-    let lengths = reference_in(lengths).map(|array| SmallVec::<[i32; 4]>::from_slice(array.elements()));
+    let lengths = reference_in(lengths).map(|array| SmallVec::<i32, 4>::from(array.elements()));
     bits_of(lengths.and_then(|lengths| vm.new_nested_array(&vm.class_with_word(class as u32), &lengths).ok()))
 }
 

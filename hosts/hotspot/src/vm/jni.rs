@@ -136,7 +136,7 @@ extern "C" fn method_id(_: Env, class: Handle, name: Text, descriptor: Text) -> 
 
 /// `NewObjectV` and each `Call...MethodV`.
 extern "C" fn call(_: Env, _: Handle, id: &MethodId, list: &mut VaList) -> u64 {
-    let mut words: SmallVec<[u64; 8]> = id.parameters.iter().map(|&letter| list.next(letter)).collect();
+    let mut words: SmallVec<u64, 8> = id.parameters.iter().map(|&letter| list.next(letter)).collect();
     words.resize(words.len().max(4), 0);
     match id.upcall {
         Upcall::Construct(class) => {

@@ -40,7 +40,7 @@ const KEPT_OBJECTS: usize = 1024;
 struct Object {
     class: Class,
     element_size: usize,
-    bytes: SmallVec<[u8; 32]>,
+    bytes: SmallVec<u8, 32>,
 }
 
 /// What the VM has given this thread, and not yet taken back.
@@ -85,14 +85,14 @@ impl Handle {
 
     pub fn array(class: Class, element_size: usize, bytes: &[u8]) -> Self {
         with_heap(|heap| {
-            heap.objects.push(Object { class, element_size, bytes: SmallVec::from_slice(bytes) });
+            heap.objects.push(Object { class, element_size, bytes: SmallVec::from(bytes) });
             Self(heap.objects.len() as u64)
         })
     }
 
     pub fn instance(class: Class, words: &[u64]) -> Self {
-        let mut bytes = SmallVec::<[u8; 64]>::new();
-        words.iter().for_each(|word| bytes.extend_from_slice(&word.to_ne_bytes()));
+        let mut bytes = SmallVec::<u8, 64>::new();
+        words.iter().for_each(|word| bytes.extend(word.to_ne_bytes()));
         Self::array(class, 8, &bytes)
     }
 

@@ -21,9 +21,9 @@ pub struct Record {
     pub exception_seen: bool,
     /// A branch has taken and not taken, and a switch its default and then its cases. Any other has one count, which
     /// beside `rows` is that of the other classes.
-    pub counts: SmallVec<[u64; 2]>,
+    pub counts: SmallVec<u64, 2>,
     /// The offset of each class's cell, with its count.
-    rows: SmallVec<[(i32, u64); 2]>,
+    rows: SmallVec<(i32, u64), 2>,
 }
 
 impl Record {

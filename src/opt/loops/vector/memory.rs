@@ -32,7 +32,7 @@ impl Rounds<'_> {
     }
 
     /// For each lane, how many elements it is from that of the first round.
-    fn lane_offsets(&self, stream: &Stream) -> SmallVec<[i32; 64]> {
+    fn lane_offsets(&self, stream: &Stream) -> SmallVec<i32, 64> {
         let (lanes, is_descending) = (self.writer.lanes as i32, self.shape.is_descending());
         (0..lanes).map(|lane| stream.stride * if is_descending { lanes - 1 - lane } else { lane }).collect()
     }
@@ -75,19 +75,19 @@ impl Rounds<'_> {
             let memory = self.element(place, lowest * size as i32 + start_of(number) as i32);
             self.writer.load(memory, window, size)
         };
-        let windows = (0..span.div_ceil(window)).map(&mut load).collect::<Translated<SmallVec<[_; 8]>>>()?;
+        let windows = (0..span.div_ceil(window)).map(&mut load).collect::<Translated<SmallVec<_, 8>>>()?;
         self.writer.shuffle(&windows, window, &picks, size)
     }
 
     /// Makes the stores whose turn this is, after the loads that they could change.
     pub fn store(&mut self, turn: usize) -> Translated<()> {
         let (graph, shape) = (self.graph, self.shape);
-        let mut members: SmallVec<[_; 8]> = shape.stores().filter(|(_, store)| store.turn == turn).collect();
+        let mut members: SmallVec<_, 8> = shape.stores().filter(|(_, store)| store.turn == turn).collect();
         members.sort_by_key(|(_, store)| store.distance_from(&shape.streams[turn]));
         let Some(&(place, first)) = members.first() else { return Ok(()) };
         let size = first.size();
         let values = members.iter().map(|(_, store)| self.vector(graph.input(store.node, slot::STORED), size));
-        let values = values.collect::<Translated<SmallVec<[Vector; 8]>>>()?;
+        let values = values.collect::<Translated<SmallVec<Vector, 8>>>()?;
         let mask = self.reaches(shape.the_loop.cfg.block_of(first.node))?;
         for load in shape.streams[..turn].iter().filter(|load| !load.is_store && load.kind == first.kind) {
             self.load(load.node)?;

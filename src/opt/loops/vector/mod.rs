@@ -48,7 +48,7 @@ fn vectorize(b: &mut Builder<'_>, the_loop: Loop<'_>, lowering: &dyn Lowering) -
             paths.push(std::mem::replace(&mut b.control, free));
         }
         let mut done = b.with_constant(Op::And, rounds, -i64::from(plan.least_lanes));
-        let mut results = SmallVec::<[_; 4]>::new();
+        let mut results = SmallVec::<_, 4>::new();
         for kernel in kernels {
             let rest = run(b, &shape, kernel, rounds, &mut results);
             done = if shape.exits.is_empty() { done } else { rest };
@@ -79,7 +79,7 @@ fn run(
     shape: &Shape<'_>,
     Planned { mut kernel, inputs, reductions }: Planned,
     rounds: NodeId,
-    results: &mut SmallVec<[(NodeId, NodeId); 4]>,
+    results: &mut SmallVec<(NodeId, NodeId), 4>,
 ) -> NodeId {
     let mut operands = vec![rounds];
     operands.extend(inputs.iter().map(|&input| match input {

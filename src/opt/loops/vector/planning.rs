@@ -29,7 +29,7 @@ const MAX_SCALAR_SIZE: usize = 400;
 pub(super) struct Planned {
     pub kernel: Kernel,
     pub inputs: Vec<Input>,
-    pub reductions: SmallVec<[Reduction; 2]>,
+    pub reductions: SmallVec<Reduction, 2>,
 }
 
 pub(super) struct Vectorized {
@@ -56,7 +56,7 @@ pub(super) fn plan(b: &mut Builder<'_>, shape: &Shape<'_>, isa: Isa) -> Translat
     };
     let masked =
         shape.stores().filter(|(_, store)| !shape.the_loop.always_passes(shape.the_loop.cfg.block_of(store.node)));
-    let masked: SmallVec<[_; 2]> =
+    let masked: SmallVec<_, 2> =
         masked.map(|(_, store)| Writer::new(isa, 1, true).least_masked_lanes(store.size())).collect();
     plan.least_lanes = masked.iter().copied().max().unwrap_or(1);
     let (widest, _) = probe(b.graph, Plan { lanes: plan.least_lanes, ..plan })?;
@@ -106,7 +106,7 @@ pub(super) fn plan(b: &mut Builder<'_>, shape: &Shape<'_>, isa: Isa) -> Translat
 }
 
 /// The reductions of each kernel, whose result has 8 bytes. Only a loop without effects can run more than once.
-fn group_reductions(graph: &Graph, shape: &Shape<'_>) -> Translated<Vec<SmallVec<[Reduction; 2]>>> {
+fn group_reductions(graph: &Graph, shape: &Shape<'_>) -> Translated<Vec<SmallVec<Reduction, 2>>> {
     let (mut groups, mut room) = (vec![SmallVec::new()], if shape.exits.is_empty() { 8 } else { 4 });
     for &reduction in &shape.reductions {
         let size = size_of(graph.kind(reduction.phi));

@@ -60,9 +60,9 @@ pub(super) struct Rounds<'a> {
     /// By input and size of lane.
     pub invariants: FxHashMap<(usize, u32), Vector>,
     /// What must move on after each vector: induction variables with their strides, and multiples of [`DONE`].
-    pub counters: SmallVec<[(Vector, u64); 2]>,
-    factors: SmallVec<[i32; 4]>,
-    pub totals: SmallVec<[(Reduction, Vector); 2]>,
+    pub counters: SmallVec<(Vector, u64), 2>,
+    factors: SmallVec<i32, 4>,
+    pub totals: SmallVec<(Reduction, Vector), 2>,
 
     /// Of the vector of rounds being written: its values by size of lane, and its masks by condition or block.
     pub vectors: FxHashMap<(NodeId, u32), Vector>,
@@ -87,7 +87,7 @@ impl<'a> Rounds<'a> {
         plan: Plan,
     ) -> Translated<(Self, usize)> {
         let (inputs, invariants, counters, totals, vectors, masks) = Default::default();
-        let (writer, factors) = (Writer::new(plan.isa, plan.lanes, plan.keeps_constants), SmallVec::from_slice(&[1]));
+        let (writer, factors) = (Writer::new(plan.isa, plan.lanes, plan.keeps_constants), SmallVec::from([1]));
         let mut this = Self {
             graph,
             shape,
@@ -157,7 +157,7 @@ impl<'a> Rounds<'a> {
         )
     }
 
-    fn new_totals(&mut self) -> Translated<SmallVec<[(Reduction, Vector); 2]>> {
+    fn new_totals(&mut self) -> Translated<SmallVec<(Reduction, Vector), 2>> {
         let new_total = |(reduction, old): (Reduction, Vector)| {
             let identity = self.writer.constant(old.size, reduction.identity(self.graph.kind(reduction.phi)))?;
             let total = self.writer.fresh(old.size);
@@ -178,7 +178,7 @@ impl<'a> Rounds<'a> {
 
     fn halve(&mut self) -> Translated<()> {
         let halves = self.totals.clone().into_iter().map(|(_, total)| self.writer.upper_half(total));
-        let halves = halves.collect::<Translated<SmallVec<[_; 2]>>>()?;
+        let halves = halves.collect::<Translated<SmallVec<_, 2>>>()?;
         self.writer.lanes /= 2;
         halves.into_iter().enumerate().try_for_each(|(place, half)| self.combine(place, half))
     }
@@ -193,7 +193,7 @@ impl<'a> Rounds<'a> {
         (0..self.shape.streams.len()).try_for_each(|turn| self.store(turn))?;
         let results = self.totals.clone().into_iter().map(|(own, _)| self.whole(self.graph.input(own.phi, slot::BACK)));
         for (result, (_, total)) in
-            results.collect::<Translated<SmallVec<[_; 2]>>>()?.into_iter().zip(self.totals.clone())
+            results.collect::<Translated<SmallVec<_, 2>>>()?.into_iter().zip(self.totals.clone())
         {
             self.writer.copy(self.writer.arg(total), self.writer.arg(result))?;
         }
@@ -232,7 +232,7 @@ impl<'a> Rounds<'a> {
     fn write_vectors(
         &mut self,
         count: u32,
-        others: &mut [SmallVec<[(Reduction, Vector); 2]>],
+        others: &mut [SmallVec<(Reduction, Vector), 2>],
         labels: [usize; 2],
     ) -> Translated<()> {
         let lanes = self.writer.lanes;

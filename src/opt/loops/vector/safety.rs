@@ -34,7 +34,7 @@ pub(super) fn rounds_and_obstacles(b: &mut Builder<'_>, shape: &Shape<'_>, lanes
             obstacles.push(b.pure(Op::And, &[is_same, collides]));
         }
     }
-    let mut seen = SmallVec::<[NodeId; 8]>::new();
+    let mut seen = SmallVec::<NodeId, 8>::new();
     obstacles.retain(|&obstacle| {
         b.graph.integer(obstacle) != Some(0) && !seen.contains(&obstacle) && {
             seen.push(obstacle);

@@ -42,11 +42,11 @@ pub(super) struct Shape<'a> {
     pub the_loop: Loop<'a>,
     pub counter: Counter,
     /// The tests other than the counter's that a round must pass to stay in the loop, and their blocks.
-    pub exits: SmallVec<[(Test, BlockId); 2]>,
+    pub exits: SmallVec<(Test, BlockId), 2>,
     /// In the order of the program.
     pub streams: Vec<Stream>,
-    pub inductions: SmallVec<[Induction; 2]>,
-    pub reductions: SmallVec<[Reduction; 2]>,
+    pub inductions: SmallVec<Induction, 2>,
+    pub reductions: SmallVec<Reduction, 2>,
     /// The values that depend on their phis.
     pub partial_results: FxHashSet<NodeId>,
     /// The size of the smallest element.
@@ -114,7 +114,7 @@ impl<'a> Shape<'a> {
             Op::Load(access) | Op::Store(access) => self.add_stream(graph, node, access, block)?,
             Op::Guard { .. } => self.exits.extend(Test::passed_at(graph, node).map(|test| (test, block))),
             Op::If(_) => {
-                let (inside, outside): (SmallVec<[BlockId; 2]>, SmallVec<_>) =
+                let (inside, outside): (SmallVec<BlockId, 2>, SmallVec<_, _>) =
                     cfg[block].successors.iter().copied().partition(|&way| the_loop.contains(way));
                 let stays = Test::passed_at(graph, cfg[inside[0]].head).filter(|_| !outside.is_empty());
                 self.exits.extend(stays.map(|test| (test, block)));
@@ -163,7 +163,7 @@ impl<'a> Shape<'a> {
         while let Some(&last) = skipping.last() {
             let count = self.streams[last].stride.abs();
             let member = |&place: &usize| Some((self.streams[place].offset_from(&self.streams[last], graph)?, place));
-            let mut members: SmallVec<[_; 8]> = skipping.iter().rev().filter_map(member).take(count as usize).collect();
+            let mut members: SmallVec<_, 8> = skipping.iter().rev().filter_map(member).take(count as usize).collect();
             members.sort_unstable();
             let is_plain = |&(_, place): &(i32, usize)| {
                 self.the_loop.always_passes(self.the_loop.cfg.block_of(self.streams[place].node))
