@@ -1,7 +1,5 @@
 //! The rules of the macro list, and the three stages in which its nodes leave.
 
-use std::convert::Infallible;
-
 use seaway::host::{Kind, Resume, SafepointKind, Value, World};
 use seaway::ir::{Graph, MacroKind, NodeId, Op, verify};
 use seaway::pipeline::{Compiler, Options};
@@ -151,7 +149,7 @@ fn a_walk_survives_a_step_that_removes_several_macro_nodes() {
     let mut subject = subject(&format!("graph f(d: double): double\n{allocations} rest = ModD d, d\n Return rest"));
     let (all, rest) = (subject.find("Allocate").unwrap(), only(&subject, "ModD"));
     let mut visited = Vec::new();
-    let Ok(()) = subject.graph.walk_macro_nodes::<Infallible>(MacroKind::Allocate, |graph, node| {
+    let Ok(()) = subject.graph.walk_macro_nodes::<!>(MacroKind::Allocate, |graph, node| {
         visited.push(node);
         if node == all[2] {
             // One already seen, itself, the next, the last, and one of another kind.
@@ -276,7 +274,7 @@ fn a_boxing_call_left_as_a_plain_call_is_a_safepoint_with_a_stack_map_and_a_stat
 
     let code = subject(GRAPH).compile().unwrap();
     let [safepoint] = &code.safepoints[..] else { panic!("{:?}", code.safepoints) };
-    assert!(matches!(safepoint.kind, SafepointKind::Call { .. }));
+    std::assert_matches!(safepoint.kind, SafepointKind::Call { .. });
     let [(held, Kind::Ref)] = safepoint.references[..] else { panic!("{safepoint:?}") };
     let [frame] = &code.states[safepoint.state as usize].frames[..] else { panic!("{:?}", code.states) };
     assert_eq!((frame.bci, frame.resume), (6, Resume::AfterCall));

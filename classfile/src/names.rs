@@ -18,7 +18,7 @@ pub fn package_of(class: &str) -> &str {
 
 /// The class or array class that a field descriptor names, as the constant pool would spell it.
 pub fn class_of_descriptor(descriptor: &str) -> Option<&str> {
-    if descriptor.starts_with('[') { Some(descriptor) } else { descriptor.strip_prefix('L')?.strip_suffix(';') }
+    if descriptor.starts_with('[') { Some(descriptor) } else { descriptor.strip_circumfix('L', ';') }
 }
 
 /// The name of the array class whose elements are of the given class or array class.

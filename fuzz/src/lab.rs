@@ -165,5 +165,5 @@ fn read_back(mut file: File) -> Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(String::from_utf8_lossy_owned(bytes))
 }

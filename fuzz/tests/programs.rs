@@ -1,6 +1,5 @@
 //! Generating and shrinking. `scripts/test` also runs the fuzzer itself.
 
-use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use seaway_classfile::{ClassFile, assemble};
@@ -38,7 +37,7 @@ fn shrinking_leaves_little_but_what_is_asked_for() {
     let has_lock = |program: &Program| program.assembly().contains("monitorenter");
     for program in (0..).map(|seed| generate(seed, &["locks".into()])).filter(has_lock).take(5) {
         let never = Instant::now() + Duration::from_secs(86_400);
-        let Ok(small) = shrink::<Infallible>(program, never, |smaller| Ok(has_lock(smaller)));
+        let Ok(small) = shrink::<!>(program, never, |smaller| Ok(has_lock(smaller)));
         assert!(has_lock(&small) && small.size() < 80, "{small}");
         class_of(&small);
     }

@@ -230,7 +230,7 @@ mod tests {
             for (at, target) in branches {
                 let (at, target) = (done.offset(at), done.offset(target));
                 let branch = Decoder::with_ip(64, &done.code[at as usize..], at.into(), DecoderOptions::NONE).decode();
-                assert!(matches!(branch.mnemonic(), Mnemonic::Jmp | Mnemonic::Jl));
+                std::assert_matches!(branch.mnemonic(), Mnemonic::Jmp | Mnemonic::Jl);
                 assert_eq!(branch.near_branch_target(), u64::from(target));
                 assert!(at.abs_diff(target) > 100 || branch.len() == 2);
             }

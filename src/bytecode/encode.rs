@@ -107,7 +107,7 @@ fn lay_out(instructions: &[Decoded], has_far_jumps: bool) -> Result<(Vec<u8>, Ve
             Decoded::Switch { ref cases, default } => {
                 let mut cases = cases.clone();
                 cases.sort_unstable();
-                if cases.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+                if cases.array_windows().any(|[one, next]| one.0 == next.0) {
                     return Err(EncodeError { index: from, problem: "two cases with one key" });
                 }
                 let ends = cases.first().zip(cases.last()).map(|(first, last)| [first.0, last.0]);

@@ -114,7 +114,7 @@ pub(super) fn instance_fields(world: &World<'_>, class: ClassId, fields: Option<
     unless(world, fields, |fields| {
         let mut sorted = fields.clone();
         sorted.sort_unstable();
-        let repeated = sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
+        let repeated = sorted.array_windows().find_map(|&[one, next]| (one == next).then_some(one));
         let wrong = repeated.or_else(|| fields.iter().copied().find(|&field| world.field(field).is_static))?;
         Some(format!(
             "{} is static, or twice among the instance fields of {}",

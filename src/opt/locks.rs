@@ -27,7 +27,7 @@ pub fn eliminate_locks(b: &mut Builder<'_>, elides_nested: bool, report: &mut Re
     if elides_nested && graph.lock_slots > 1 {
         elide_nested(graph, report);
     }
-    let Ok(()) = graph.walk_macro_nodes::<std::convert::Infallible>(MacroKind::Locking, |graph, node| {
+    let Ok(()) = graph.walk_macro_nodes::<!>(MacroKind::Locking, |graph, node| {
         if let Some(lock) = next_lock(graph, node).filter(|_| graph.spend_fuel("coarsened lock", node)) {
             report.decide(Site::of(graph, lock), "coarsened", "the object has just been unlocked");
             [node, lock].into_iter().for_each(|node| graph.splice_out(node, NodeId::NONE));

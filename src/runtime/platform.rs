@@ -188,7 +188,7 @@ mod system {
     }
 
     /// There is none here.
-    pub struct CodeMemory(std::convert::Infallible);
+    pub struct CodeMemory(!);
 
     impl CodeMemory {
         pub fn new(_: usize, _: bool) -> Result<Self, RuntimeError> {

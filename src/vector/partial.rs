@@ -92,7 +92,7 @@ impl Writer {
     }
 
     pub fn scatter(&mut self, mask: Mask, to: Scattered, x: Vector) -> Translated<()> {
-        (self.isa == Isa::Avx512).then_some(()).ok_or(NO_INSTRUCTION)?;
+        (self.isa == Isa::Avx512).ok_or(NO_INSTRUCTION)?;
         let (name, mask) = (by_size(x.size, [INVALID, INVALID, Vpscatterdd, Vpscatterdq]), self.used_up(mask, x.size)?);
         self.masked(name, &[self.scattered(to), self.arg(x)], mask)
     }

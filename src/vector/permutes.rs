@@ -41,7 +41,7 @@ impl Writer {
             return self.over_zeros(by_size(x.size, names), x.size, self.arg(x), mask);
         }
         let (lanes, room) = (self.lanes, self.room(x.size));
-        (lanes <= MAX_TABLED_LANES).then_some(()).ok_or(NO_INSTRUCTION)?;
+        (lanes <= MAX_TABLED_LANES).ok_or(NO_INSTRUCTION)?;
         // An entry has the source of each byte, or in 32 bytes of each int, and -1 for a zero.
         let (parts, length) = if room == 16 { (x.size, 16_u32) } else { (x.size / 4, 8) };
         let entry = |bits: u32| {

@@ -54,7 +54,7 @@ impl Writer {
             .for_each(|(place, number)| number.into_iter().for_each(|number| given[number] = Some(place)));
         let first_temporary = inputs.len() + 1;
         let choices: Vec<_> = (first_temporary..32).collect();
-        kernel.rename(given, &choices).then_some(()).ok_or("it needs too many registers")?;
+        kernel.rename(given, &choices).ok_or("it needs too many registers")?;
 
         let gives_scratch = matches!(outcome, Outcome::Scratch);
         let vectors = |step: &Step| step.args().iter().filter_map(Arg::vector).collect::<SmallVec<usize, 4>>();

@@ -330,7 +330,7 @@ impl Writer {
             return Ok(Vector { size, ..sources[0] });
         }
         let (bytes, is_main, has_permutes) = (bytes.max(16), self.lanes == self.most_lanes, self.isa == Isa::Avx512);
-        (has_permutes || bytes == 16).then_some(()).ok_or(NO_INSTRUCTION)?;
+        (has_permutes || bytes == 16).ok_or(NO_INSTRUCTION)?;
         let mut result = None;
         for (place, source) in sources.iter().enumerate().filter(|(place, _)| picks.iter().any(|pick| pick.0 == *place))
         {

@@ -21,7 +21,7 @@ pub(crate) fn corrected(source: &str, corrections: &[Correction]) -> String {
         };
         let indent = &line[..line.len() - line.trim_start().len()];
         let last = lines.by_ref().take(correction.old_lines).last().map_or(line, |(_, last)| last);
-        text += line.strip_suffix(end).unwrap_or(line);
+        text += line.trim_suffix(end);
         text.extend(correction.new_lines.iter().map(|new| format!("{end}{indent}{MARKER} | {new}")));
         text += if last.ends_with('\n') { end } else { "" };
     }

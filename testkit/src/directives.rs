@@ -32,7 +32,7 @@ impl Directive {
 /// The source with its directives blanked, and the directives.
 pub(crate) fn split(source: &str) -> Result<(String, Vec<Directive>), Fault> {
     let (mut input, mut directives) = (String::new(), Vec::new());
-    for (line, text) in (1..).zip(source.strip_prefix('\u{feff}').unwrap_or(source).lines()) {
+    for (line, text) in (1..).zip(source.trim_prefix('\u{feff}').lines()) {
         match text.trim_start().strip_prefix(MARKER) {
             Some(rest) => {
                 let directive =

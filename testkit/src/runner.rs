@@ -113,7 +113,7 @@ impl Runner {
     /// of failures.
     pub fn main(mut self, folder: impl AsRef<Path>) -> ExitCode {
         let (folder, arguments) = (folder.as_ref(), Arguments::from_args());
-        let name = |file: &Path| file.strip_prefix(folder).unwrap_or(file).display().to_string();
+        let name = |file: &Path| file.trim_prefix(folder).display().to_string();
         let files = match find_tests(&[folder.into()]) {
             Ok(files) if !files.is_empty() => files,
             outcome => {

@@ -124,7 +124,7 @@ fn the_stack_limit_also_serves_an_interpreter() {
         };
         Outcome::Returned(depth + 1)
     });
-    assert!(matches!(vm.run(&entry, &[]), Ended::Finished(Outcome::Returned(10..200))));
+    std::assert_matches!(vm.run(&entry, &[]), Ended::Finished(Outcome::Returned(10..200)));
 }
 
 #[test]

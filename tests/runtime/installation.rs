@@ -36,9 +36,9 @@ fn a_full_cache_is_an_error_until_code_is_freed() {
 #[test]
 fn unusable_settings_are_errors() {
     let with_cache = |code_cache_bytes| Runtime::new(Settings { code_cache_bytes, ..Settings::default() }).err();
-    assert!(matches!(with_cache(0), Some(RuntimeError::System(..))));
-    assert!(matches!(with_cache(64), Some(RuntimeError::CodeCacheFull)));
-    assert!(matches!(with_cache(usize::MAX), Some(RuntimeError::System(..))));
+    std::assert_matches!(with_cache(0), Some(RuntimeError::System(..)));
+    std::assert_matches!(with_cache(64), Some(RuntimeError::CodeCacheFull));
+    std::assert_matches!(with_cache(usize::MAX), Some(RuntimeError::System(..)));
 }
 
 #[test]
@@ -70,9 +70,9 @@ fn code_is_linked_to_addresses_in_reach_and_otherwise_refused() {
     let (used, mut far) = (vm.runtime.code_bytes(), Writer::new(&vm, &entry));
     far.asm.call_address(function ^ 1 << 40);
     let far = far.finish();
-    assert!(matches!(try_install(&vm, far.clone()), Err(RuntimeError::OutOfReach(_))));
+    std::assert_matches!(try_install(&vm, far.clone()), Err(RuntimeError::OutOfReach(_)));
     let stranger = CompiledMethod { request: Request::new(MethodId(99)), ..far };
-    assert!(matches!(try_install(&vm, stranger), Err(RuntimeError::Undeclared(MethodId(99)))));
+    std::assert_matches!(try_install(&vm, stranger), Err(RuntimeError::Undeclared(MethodId(99))));
     assert_eq!((vm.runtime.code_bytes(), vm.run(&entry, &[])), (used, returned(42)));
 }
 

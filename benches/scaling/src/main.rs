@@ -81,7 +81,7 @@ fn measure_size(library: &Source, shape: &Shape, fraction: usize) -> Result<Vec<
 /// Prints a figure at each size and its growth from each size to the next, and gives the largest growth.
 fn row(name: &str, costs: &[Vec<Cost>], figure: impl Fn(&Cost) -> f64) -> f64 {
     let figures: Vec<_> = costs.iter().map(|size| size.iter().map(&figure).sum::<f64>() / size.len() as f64).collect();
-    let growth = figures.windows(2).map(|pair| pair[1] / pair[0]);
+    let growth = figures.array_windows().map(|[smaller, larger]| larger / smaller);
     let cells =
         figures.iter().map(|figure| format!("{figure:10.2}")).chain(growth.clone().map(|by| format!("{by:7.1}x")));
     println!("  {name:40}{}", cells.collect::<String>());

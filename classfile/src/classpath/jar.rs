@@ -29,7 +29,7 @@ impl Manifest {
         // Lines are folded by bytes, even inside a character, so they are joined before they are decoded.
         let mut headers: Vec<Vec<u8>> = Vec::new();
         for line in bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|&byte| byte == b'\n') {
-            match (line.strip_suffix(b"\r").unwrap_or(line), headers.last_mut()) {
+            match (line.trim_suffix(b"\r"), headers.last_mut()) {
                 ([], _) => break,
                 ([b' ', rest @ ..], Some(header)) => header.extend(rest),
                 (line, _) => headers.push(line.to_vec()),
@@ -51,7 +51,7 @@ impl Manifest {
 }
 
 fn path_of_url(url: &str) -> PathBuf {
-    percent_decode_str(url.strip_prefix("file:").unwrap_or(url)).decode_utf8_lossy().into_owned().into()
+    percent_decode_str(url.trim_prefix("file:")).decode_utf8_lossy().into_owned().into()
 }
 
 trait Storage: Read + Seek + Send + Debug {}

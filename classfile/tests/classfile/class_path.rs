@@ -110,7 +110,7 @@ fn a_module_has_only_its_own_classes() {
 #[test]
 fn a_wrong_jdk_and_a_wrong_source_are_reported() {
     let folder = tempfile::tempdir().unwrap();
-    assert!(matches!(Jdk::at(folder.path()), Err(JdkError::Unfit(_))));
+    std::assert_matches!(Jdk::at(folder.path()), Err(JdkError::Unfit(_)));
     let source = folder.path().join("A.java");
     write(&source, "class A { int }");
     assert!(JDK.javac(folder.path(), [source]).unwrap_err().to_string().contains("A.java:1"));

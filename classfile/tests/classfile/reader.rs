@@ -91,7 +91,7 @@ fn format_rules_are_checked() {
     }
     assert!(ClassFile::parse(&assembled(&format!(".class T, .method static native f ({slots_255})V, .end"))).is_ok());
     let padded = [assembled(".class T"), vec![0]].concat();
-    assert!(matches!(ClassFile::parse(&padded), Err(FormatError::Malformed(_))));
+    std::assert_matches!(ClassFile::parse(&padded), Err(FormatError::Malformed(_)));
 }
 
 #[test]

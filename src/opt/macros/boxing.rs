@@ -1,7 +1,5 @@
 //! Boxing calls: cancelled against unboxing, left to deoptimization, or expanded.
 
-use std::convert::Infallible;
-
 use smallvec::SmallVec;
 
 use crate::host::{Bailout, BoxCache, BoxInfo, ClassId, Constant, JavaKind, Kind};
@@ -66,7 +64,7 @@ pub(super) fn expand(b: &mut Builder<'_>, call: NodeId, lowering: &dyn Lowering)
         b.append(Op::Fresh, &[object])
     };
     let mut replace = |build: &dyn Fn(&mut Builder<'_>) -> NodeId| {
-        let Ok(()) = b.expand::<Infallible>(call, |b| Ok(build(b)));
+        let Ok(()) = b.expand::<!>(call, |b| Ok(build(b)));
     };
     match info.cache {
         BoxCache::Unknown => b.graph.remove_macro_node(call),

@@ -1,6 +1,5 @@
 //! The macro nodes that serve only loop passes.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use super::walk;
@@ -30,7 +29,7 @@ impl Sequence for Assertion {
 
 /// The second stage: replaces those nodes by their plain meaning, and drops the states of loop headers.
 pub fn eliminate_opaque_looplimit_macro_nodes(builder: &mut Builder<'_>) {
-    let Ok(()) = walk::<Infallible>(builder.graph, builder.world, MacroKind::LoopOnly, |b, node| {
+    let Ok(()) = walk::<!>(builder.graph, builder.world, MacroKind::LoopOnly, |b, node| {
         let (op, first) = (b.graph.op(node), b.graph.input(node, 0));
         let plain = match op {
             Op::Opaque1 => first,

@@ -13,8 +13,6 @@ pub use vector_phis::unbox_vector_phis;
 pub(super) use vectors::virtual_box;
 pub use vectors::{eliminate_vector_boxes, isolate_vector_exits};
 
-use std::convert::Infallible;
-
 use crate::host::World;
 use crate::ir::{Builder, Flags, Graph, MacroKind, NodeId, Role, slot};
 use crate::report::{Report, Site, Subject};
@@ -23,7 +21,7 @@ use crate::report::{Report, Site, Subject};
 pub fn eliminate_macro_nodes(builder: &mut Builder<'_>, report: &mut Report) {
     eliminate_vector_boxes(builder, report);
     let mut eliminate = |kind: MacroKind, reason: &'static str, step: fn(&mut Builder<'_>, NodeId) -> bool| {
-        let Ok(()) = walk::<Infallible>(builder.graph, builder.world, kind, |b, node| {
+        let Ok(()) = walk::<!>(builder.graph, builder.world, kind, |b, node| {
             if !b.graph.spend_fuel("macro elimination", node) {
                 return Ok(());
             } else if step(b, node) {

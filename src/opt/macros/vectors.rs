@@ -1,7 +1,5 @@
 //! The boxes of vectors: left to deoptimization, or expanded.
 
-use std::convert::Infallible;
-
 use super::{first_real_user, walk};
 use crate::host::{Bailout, JavaKind};
 use crate::ir::{Access, Boxed, Builder, Graph, Layout, MacroKind, NodeId, Op, Probability, slot};
@@ -22,7 +20,7 @@ pub fn eliminate_vector_boxes(builder: &mut Builder<'_>, report: &mut Report) {
     if !builder.graph.has_vectors {
         return;
     }
-    let Ok(()) = walk::<Infallible>(builder.graph, builder.world, MacroKind::VectorBox, |b, node| {
+    let Ok(()) = walk::<!>(builder.graph, builder.world, MacroKind::VectorBox, |b, node| {
         if let Op::VectorBox(boxed) = b.graph.op(node)
             && first_real_user(b.graph, node).is_none()
             && b.world.primitive_array_class(boxed.element()).is_some()
@@ -87,15 +85,16 @@ pub fn isolate_vector_exits(b: &mut Builder<'_>, lowering: &dyn Lowering) {
     }
     for node in b.graph.nodes().collect::<Vec<_>>() {
         let Ok(()) = match b.graph.op(node) {
-            Op::Guard { trap, expect } if has_vector(b.graph, b.graph.input(node, slot::STATE)) => b
-                .expand::<Infallible>(node, |b| {
+            Op::Guard { trap, expect } if has_vector(b.graph, b.graph.input(node, slot::STATE)) => {
+                b.expand::<!>(node, |b| {
                     let when_false = b.branch(b.graph.input(node, 2), Probability::new(f32::from(expect)));
                     let (passes, fails) = if expect { (b.control, when_false) } else { (when_false, b.control) };
                     b.control = fails;
                     b.append(Op::Deoptimize(trap), &[b.state]);
                     b.control = passes;
                     Ok(NodeId::NONE)
-                }),
+                })
+            }
             Op::Poll => b.expand(node, |b| {
                 let skipped = lowering.wants_poll(b).map(|is_wanted| b.branch(is_wanted, Probability::new(0.0)));
                 let poll = b.append(Op::Poll, &[b.state]);

@@ -72,7 +72,7 @@ fn merge_neighbours(b: &mut Builder<'_>, first: NodeId, cell: Cell, report: &mut
         let Some(members) = run.get(..count).filter(|_| count > 1) else { continue };
         let (last, mut members) = (members[count - 1].1, SmallVec::<_, 8>::from(members));
         members.sort_unstable();
-        if members.windows(2).any(|pair| pair[1].0 != pair[0].0 + 1) {
+        if members.array_windows().any(|[one, next]| next.0 != one.0 + 1) {
             continue;
         }
         let stores: SmallVec<_, 8> = members.iter().map(|&(_, store)| store).collect();

@@ -54,7 +54,7 @@ struct Output {
 impl Output {
     /// Makes a new file in the place of whatever has its name, so that no link is followed.
     fn create(path: &Path) -> io::Result<Self> {
-        fs::remove_file(path).or_else(|error| (error.kind() == io::ErrorKind::NotFound).then_some(()).ok_or(error))?;
+        fs::remove_file(path).or_else(|error| (error.kind() == io::ErrorKind::NotFound).ok_or(error))?;
         Ok(Self { file: platform::create_private(path)?, has_failed: false })
     }
 

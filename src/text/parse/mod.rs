@@ -41,7 +41,7 @@ pub struct Error {
 
 /// Reads declarations and graphs. Each graph must pass the verifier, and its values must dominate their uses.
 pub fn parse(source: &str) -> Result<Program, Error> {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    let source = source.trim_prefix('\u{feff}');
     let split = (1..).zip(source.lines()).filter_map(|(number, text)| Line::split(number, text).transpose());
     let split = split.collect::<Parsed<Vec<_>>>()?;
     let mut rest = split.iter().map(Line::cursor).peekable();

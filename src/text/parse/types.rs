@@ -23,7 +23,7 @@ pub fn parse_number(text: &str) -> Option<Constant> {
             None => u64::from_str_radix(bits.strip_suffix('d')?, 16).ok().map(Constant::Double),
         };
     }
-    let digits = text.strip_suffix('f').unwrap_or(text);
+    let digits = text.trim_suffix('f');
     let magnitude = digits.trim_start_matches('-');
     if !matches!(magnitude, "NaN" | "Infinity") && !magnitude.starts_with(|first: char| first.is_ascii_digit()) {
         return None;

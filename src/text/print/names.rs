@@ -62,7 +62,7 @@ impl<'a> Names<'a> {
     pub(crate) fn method(&mut self, method: MethodId) -> String {
         let info = self.world.method(method);
         let prefix = format!("{}::", self.world.class(info.holder).name);
-        let simple = info.name.strip_prefix(&prefix).unwrap_or(&info.name);
+        let simple = info.name.trim_prefix(&prefix);
         let spelling = format!("{}::{}", self.class(info.holder), quoted(simple));
         self.give(Named::Method(method), "method", spelling)
     }

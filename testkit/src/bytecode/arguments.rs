@@ -32,7 +32,7 @@ impl<'a> Arguments<'a> {
         } else if text == "null" {
             return Some("aconst_null\n".into());
         } else if let Some(element) = descriptor.strip_prefix('[') {
-            return self.array(text.strip_prefix('[')?.strip_suffix(']')?, element);
+            return self.array(text.strip_circumfix('[', ']')?, element);
         }
         let make = if let Some(string) = unquoted(text) {
             let units: Vec<_> = string.encode_utf16().map(|unit| unit.to_string()).collect();

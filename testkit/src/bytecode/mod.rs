@@ -153,7 +153,7 @@ impl<'a> Case<'a> {
             return Err(fault(format!("{} was not compiled: {}", declined.method, declined.reason)));
         }
 
-        let log = String::from_utf8_lossy(&log.0.take()).into_owned();
+        let log = String::from_utf8_lossy_owned(log.0.take());
         let results = self.results(&log);
         if outcome.status != 0 || results.len() != self.plan.runs.len() {
             return Err(

@@ -92,7 +92,7 @@ fn mirror(class: Option<ClassRef>) -> Completion<u64> {
 
 /// The implementation of a native method of the library.
 pub fn find(class: &str, name: &str, descriptor: &str) -> Option<Native> {
-    let general: fn(Arguments) -> Completion<u64> = match (class.strip_prefix("java/lang/").unwrap_or(class), name) {
+    let general: fn(Arguments) -> Completion<u64> = match (class.trim_prefix("java/lang/"), name) {
         ("Object", "getClass") => |call| mirror(Some(call.vm.class_of(call.object(0)?))),
         ("Object", "hashCode") | ("System", "identityHashCode") => {
             |call| Ok(reference_in(call.values[0]).map_or(0, |object| call.vm.heap.identity_hash(object) as u64))

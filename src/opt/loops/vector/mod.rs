@@ -35,10 +35,10 @@ pub fn vectorize_loops(b: &mut Builder<'_>, lowering: &dyn Lowering, report: &mu
 }
 
 fn vectorize(b: &mut Builder<'_>, the_loop: Loop<'_>, lowering: &dyn Lowering) -> Translated<&'static str> {
-    (!b.graph.has_floating_loads()).then_some(()).ok_or("its loads float already")?;
+    (!b.graph.has_floating_loads()).ok_or("its loads float already")?;
     let shape = Shape::of(b.graph, the_loop, lowering)?;
     let Vectorized { plan, kernels, rounds, obstacles } = planning::plan(b, &shape, lowering.machine().isa)?;
-    b.graph.spend_fuel("vector loop", shape.counter.phi).then_some(()).ok_or("the fuel has run out")?;
+    b.graph.spend_fuel("vector loop", shape.counter.phi).ok_or("the fuel has run out")?;
 
     let head = the_loop.head();
     b.insert_after(b.graph.input(head, slot::ENTRY), |b| {

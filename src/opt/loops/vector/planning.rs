@@ -45,7 +45,7 @@ pub(super) fn plan(b: &mut Builder<'_>, shape: &Shape<'_>, isa: Isa) -> Translat
     let most_rounds = shape.counter.most_rounds(b.graph) as f64;
     let trips =
         stress.as_mut().map_or(shape.the_loop.trips() - 0.5, |random| (4 << random.u32(..12)).into()).min(most_rounds);
-    (trips >= 4.0).then_some(()).ok_or("it has too few rounds")?;
+    (trips >= 4.0).ok_or("it has too few rounds")?;
 
     let mut plan = Plan { isa, lanes: 1, least_lanes: 1, copies: 1, aligns: false, keeps_constants: true };
     let probe = |graph: &Graph, plan: Plan| {

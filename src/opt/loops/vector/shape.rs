@@ -133,7 +133,7 @@ impl<'a> Shape<'a> {
             return Err("it is too large");
         }
         let (the_loop, array) = (self.the_loop, graph.input(node, slot::BASE));
-        the_loop.is_invariant(graph, array).then_some(()).ok_or("an array is not the same in every round")?;
+        the_loop.is_invariant(graph, array).ok_or("an array is not the same in every round")?;
         let moving = || {
             let index = Affine::of(graph, the_loop, graph.input(node, slot::INDEX))?;
             let stride = index.stride(graph, the_loop)?;
@@ -168,7 +168,7 @@ impl<'a> Shape<'a> {
             let is_plain = |&(_, place): &(i32, usize)| {
                 self.the_loop.always_passes(self.the_loop.cfg.block_of(self.streams[place].node))
             };
-            let is_run = members.windows(2).all(|pair| pair[1].0 - 1 == pair[0].0);
+            let is_run = members.array_windows().all(|[one, next]| next.0 - 1 == one.0);
             if count == 0 || members.len() != count as usize || !is_run || !members.iter().all(is_plain) {
                 return Err("its stores leave gaps, or write one element again");
             }
@@ -190,7 +190,7 @@ impl<'a> Shape<'a> {
             if is_ready {
                 values.push(node);
             } else if node != NodeId::NONE && graph.op(node).is(Flags::PURE) && seen.insert(node) {
-                (seen.len() <= 2 * MAX_NODES).then_some(()).ok_or("it is too large")?;
+                (seen.len() <= 2 * MAX_NODES).ok_or("it is too large")?;
                 if !the_loop.is_own_phi(graph, node) && !the_loop.is_invariant(graph, node) {
                     pending.push((node, true));
                     pending.extend(graph.inputs(node).iter().map(|&input| (input, false)));
