@@ -35,7 +35,10 @@ impl Schedule {
                 let inputs = graph.inputs(node);
                 match graph.op(node) {
                     Op::Phi(_) => pending.extend(inputs[1..].iter().copied().zip(ends)),
-                    Op::Start | Op::Region | Op::Loop => pending.push((inputs[0], (block, usize::MAX))),
+                    Op::Start | Op::Region | Op::Loop => {
+                        verify_first_state(graph, node, |value| places[value.index()].is_some_and(|at| at.0 == block))?;
+                        pending.push((inputs[0], (block, usize::MAX)));
+                    }
                     _ => pending.extend(inputs.iter().map(|&input| (input, (block, index)))),
                 }
                 opened.clear();
@@ -84,4 +87,19 @@ impl Schedule {
         }
         Ok(())
     }
+}
+
+/// The state at the start of a block may name what floats in that block, unless that waits for one of its fixed nodes.
+fn verify_first_state(graph: &Graph, head: NodeId, is_in_block: impl Fn(NodeId) -> bool) -> Result<(), String> {
+    let (mut pending, mut seen) = (Vec::from_iter(graph.state_of(head)), FxHashSet::default());
+    while let Some(node) = pending.pop() {
+        let op = graph.op(node);
+        if node == head || matches!(op, Op::Phi(_)) || !(op.is(Flags::VIRTUAL) || is_in_block(node)) {
+            continue;
+        } else if op.is(Flags::FIXED) {
+            return Err(format!("{node:?} does not come before its use in {head:?}"));
+        }
+        pending.extend(graph.inputs(node).iter().filter_map(|input| input.get()).filter(|&input| seen.insert(input)));
+    }
+    Ok(())
 }

@@ -158,6 +158,10 @@ fn a_fault_is_named_with_its_line_and_column() {
         (" Return x\n Return x", "3:2: the block has ended with its `Return`"),
         (" f = Fence(compiler)\n Return f", "3:2: `f` has no value"),
         (" Fence(compiler)", "2:2: Fence: it has the wrong successors"),
+        (
+            "b: Region entry state=s\n s = State late\n late = Allocate(int[]) x\n Return x",
+            "2:1: `late` does not come before its use in `b`",
+        ),
         (" Poll", "2:6: `Poll` needs `state=`"),
         (" Guard(nul, true) x", "2:8: expected one of null_check, range_check"),
         (" Guard(null_check, true) x stat=x", "2:28: there is no input of `Guard` named `stat`; did you mean `state`?"),

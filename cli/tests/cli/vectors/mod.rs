@@ -84,11 +84,13 @@ fn may_allocate(isa: Isa, element: &str, bits: u32, operation: &str) -> bool {
 
 fn check(element: &str) {
     let names = |isa: Isa| {
-        BITS.iter().filter(move |&&bits| bits <= 16 * isa.vector_bytes()).map(|bits| format!("{element}{bits}"))
+        // A species that is too wide is plain Java, so one element stands for all.
+        let widest = 8 * isa.vector_bytes() * if element == "Long" { 2 } else { 1 };
+        BITS.iter().filter(move |&&bits| bits <= widest).map(|bits| format!("{element}{bits}"))
     };
     let mut java = Command::new(JDK.tool("java"));
     let expected =
-        finish(java.args(["-Xint", MODULE, "Lanes", "0"]).args(names(Isa::Avx512)).env("CLASSPATH", &*CLASSES))
+        finish(java.args(["-Xint", MODULE, "Lanes", "0"]).args(names(Isa::native())).env("CLASSPATH", &*CLASSES))
             .success();
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::native()) {
         let (folder, classes) = (Folder::new(), Vec::from_iter(names(isa)).join(" "));
