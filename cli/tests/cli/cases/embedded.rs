@@ -21,7 +21,6 @@ macro_rules! in_modes {
 }
 
 in_modes! {
-    interpreted: "--mode interpret",
     mixed: "",
     compiled: "--mode compile",
     interpreted_with_forced_collections: "--mode interpret --collect-every 101",

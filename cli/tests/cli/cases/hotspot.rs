@@ -12,14 +12,37 @@ const MOST_COMPILATIONS: usize = 30;
 
 /// G1, marking nearly all the time so that the barrier before a store has work to do.
 const G1: &str = "-XX:+UseG1GC -XX:InitiatingHeapOccupancyPercent=0 -XX:-G1UseAdaptiveIHOP";
+const VERIFY_HEAP: &str = "-XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyDuringGC -XX:+VerifyAfterGC";
 
 fn check_all(flags: &str) {
     check_all_with("", flags);
 }
 
+// These few runs have each collector and each layout. The full matrix below tries them one at a time.
+
 #[test]
-fn under_stress() {
-    check_all_with("--stress 3", &format!("-Xbatch {G1}"));
+fn g1_verified_with_compact_headers() {
+    check_all(&format!("-Xbatch {G1} {VERIFY_HEAP} -XX:+UseCompactObjectHeaders"));
+}
+
+#[test]
+fn g1_under_stress_with_a_heap_base() {
+    check_all_with("--stress 3", &format!("-Xbatch {G1} -XX:HeapBaseMinAddress=65g"));
+}
+
+#[test]
+fn g1_in_the_background_with_wide_references() {
+    check_all(&format!("{G1} -XX:-UseCompressedOops"));
+}
+
+#[test]
+fn serial_collector() {
+    check_all("-Xbatch -XX:+UseSerialGC");
+}
+
+#[test]
+fn parallel_collector_with_wide_references() {
+    check_all("-Xbatch -XX:+UseParallelGC -XX:-UseCompressedOops");
 }
 
 fn check_all_with(options: &str, flags: &str) {
@@ -41,6 +64,7 @@ fn most_compiled(log: &str) -> Option<(&str, usize)> {
 
 macro_rules! in_configurations {
     ($($name:ident: $flags:expr,)*) => {$(
+        #[cfg(feature = "full-matrix")]
         mod $name {
             use super::*;
 
@@ -49,7 +73,6 @@ macro_rules! in_configurations {
                 check_all(&format!("-Xbatch {}", $flags));
             }
 
-            #[cfg(feature = "full-matrix")]
             #[test]
             fn background() {
                 check_all(&$flags);
@@ -60,17 +83,10 @@ macro_rules! in_configurations {
 
 in_configurations! {
     g1: G1,
-    g1_verified: format!("{G1} -XX:+UnlockDiagnosticVMOptions -XX:+VerifyBeforeGC -XX:+VerifyDuringGC -XX:+VerifyAfterGC"),
+    g1_verified: format!("{G1} {VERIFY_HEAP}"),
     serial: "-XX:+UseSerialGC",
     parallel: "-XX:+UseParallelGC",
     compact_headers: format!("{G1} -XX:+UseCompactObjectHeaders"),
     wide_references: format!("{G1} -XX:-UseCompressedOops"),
     heap_base: format!("{G1} -XX:HeapBaseMinAddress=65g"),
-}
-
-/// The other configurations run without -Xbatch only in the full matrix.
-#[cfg(not(feature = "full-matrix"))]
-#[test]
-fn g1_background() {
-    check_all(G1);
 }

@@ -1,9 +1,6 @@
 //! The Vector API gives the interpreter's results, for each operation, element, species and instruction set.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
 
 use seaway::host::Isa;
 
@@ -51,17 +48,27 @@ fn source(element: &str, bits: u32) -> String {
     words.iter().fold(include_str!("Species.template").into(), |text, (word, meaning)| text.replace(word, meaning))
 }
 
-static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let (sources, classes) = (Folder::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("vectors"));
-    let mut javac = sources.program(JDK.tool("javac"));
-    javac.args([MODULE, "-d"]).arg(&classes).arg(repository("cli/tests/cli/vectors/Lanes.java"));
-    for (element, bits) in ELEMENTS.into_iter().flat_map(|element| BITS.map(|bits| (element, bits))) {
-        sources.write(&format!("{element}{bits}.java"), source(element, bits));
+/// A folder with the classes for each species of an element.
+fn compile(element: &str) -> Folder {
+    let folder = Folder::new();
+    let mut javac = folder.program(JDK.tool("javac"));
+    javac.args([MODULE, "-d", "."]).arg(repository("cli/tests/cli/vectors/Lanes.java"));
+    for bits in BITS {
+        folder.write(&format!("{element}{bits}.java"), source(element, bits));
         javac.arg(format!("{element}{bits}.java"));
     }
     finish(&mut javac).success();
-    classes
-});
+    folder
+}
+
+/// The classes to run. Below the processor's instruction set, only the full matrix has more than the widest.
+fn species(element: &str, isa: Isa) -> Vec<String> {
+    let widest = 8 * isa.vector_bytes();
+    let narrowest = if isa == Isa::native() || cfg!(feature = "full-matrix") { 0 } else { widest };
+    // A species that is too wide is plain Java, so one element stands for all.
+    let fitting = narrowest..=if element == "Long" { 2 * widest } else { widest };
+    BITS.iter().filter(|&bits| fitting.contains(bits)).map(|bits| format!("{element}{bits}")).collect()
+}
 
 /// Whether an operation runs as Java, or has to make an object.
 fn may_allocate(isa: Isa, element: &str, bits: u32, operation: &str) -> bool {
@@ -83,30 +90,26 @@ fn may_allocate(isa: Isa, element: &str, bits: u32, operation: &str) -> bool {
 }
 
 fn check(element: &str) {
-    let names = |isa: Isa| {
-        // A species that is too wide is plain Java, so one element stands for all.
-        let widest = 8 * isa.vector_bytes() * if element == "Long" { 2 } else { 1 };
-        BITS.iter().filter(move |&&bits| bits <= widest).map(|bits| format!("{element}{bits}"))
-    };
-    let mut java = Command::new(JDK.tool("java"));
-    let expected =
-        finish(java.args(["-Xint", MODULE, "Lanes", "0"]).args(names(Isa::native())).env("CLASSPATH", &*CLASSES))
-            .success();
+    let folder = compile(element);
+    let mut java = folder.program(JDK.tool("java"));
+    let expected = finish(java.args(["-Xint", MODULE, "Lanes", "0"]).args(species(element, Isa::native()))).success();
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::native()) {
-        let (folder, classes) = (Folder::new(), Vec::from_iter(names(isa)).join(" "));
+        let classes = species(element, isa);
+        let expected = expected.lines().filter(|line| classes.iter().any(|class| line.starts_with(class)));
         let options = format!("--verify --isa {} --only '{element}*' --stats stats.json", isa.name());
-        let mut command = folder.command(&format!("{options} java {EAGER} {MODULE} Lanes {PASSES} {classes}"));
-        let found = finish(command.env("CLASSPATH", &*CLASSES)).success();
+        let found =
+            folder.seaway(&format!("{options} java {EAGER} {MODULE} Lanes {PASSES} {}", classes.join(" "))).success();
+        assert!(found.lines().count() == expected.clone().count() && found.lines().count() > 100, "{found}");
         assert_eq!(folder.json("stats.json")["bailouts"], serde_json::json!([]));
         let mut faults = BTreeSet::new();
-        for (line, expected) in found.lines().zip(expected.lines()) {
+        for (line, expected) in found.lines().zip(expected) {
             let (result, (class, rest)) = (line.trim_end_matches(" allocates"), line.split_once(' ').unwrap());
             let operation = rest.trim_end_matches(" allocates").rsplit_once(' ').unwrap().0;
             let is_boxed =
                 result != line && !may_allocate(isa, element, class[element.len()..].parse().unwrap(), operation);
             faults.extend((result != expected || is_boxed).then_some(line));
         }
-        assert!(faults.is_empty() && found.lines().count() > 200, "{}: {faults:#?}", isa.name());
+        assert!(faults.is_empty(), "{}: {faults:#?}", isa.name());
     }
 }
 
