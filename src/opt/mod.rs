@@ -30,7 +30,7 @@ pub use loops::{
 };
 pub use macros::{
     eliminate_macro_nodes, eliminate_opaque_looplimit_macro_nodes, eliminate_vector_boxes, expand_macro_nodes,
-    isolate_vector_exits, unbox_vector_phis,
+    isolate_vector_exits, make_masks_before_merges, unbox_vector_phis,
 };
 pub use memory::{combine_stores, float_loads, forward_loads};
 pub use select::select_values;

@@ -241,7 +241,10 @@ pub(super) const STANDARD: &[Phase] = &[
             let lowering = c.lowering;
             edit(c, |b, report| {
                 opt::add_failing_guards(b);
-                opt::expand_macro_nodes(b, lowering, report).map(|()| opt::isolate_vector_exits(b, lowering))
+                opt::expand_macro_nodes(b, lowering, report).map(|()| {
+                    opt::isolate_vector_exits(b, lowering);
+                    opt::make_masks_before_merges(b, lowering.machine().isa);
+                })
             })
         },
     },

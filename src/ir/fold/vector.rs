@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::host::Kind;
-use crate::ir::{Builder, Conversion, Lanes, NodeId, Op, VectorOp};
+use crate::ir::{Builder, Conversion, Lanes, NodeId, Op, Stage, VectorOp};
 
 /// The bits that a mask of `lanes` was made of.
 fn bits_of(b: &Builder<'_>, mask: NodeId, lanes: Lanes) -> Option<NodeId> {
@@ -55,8 +55,9 @@ pub(super) fn converted(b: &mut Builder<'_>, from: Lanes, to: Lanes, how: Conver
     Some(from_bits(b, bits, to))
 }
 
-/// A phi of masks that all come from numbers is the mask of a phi of those.
+/// A phi of masks that all come from numbers is the mask of a phi of those. A late pass may choose otherwise.
 pub(super) fn merged(b: &mut Builder<'_>, inputs: &[NodeId]) -> Option<NodeId> {
+    (b.graph.stage == Stage::Parsed).then_some(())?;
     let Op::Vector { op: VectorOp::FromBits, lanes } = b.graph.op(inputs[1].get()?) else { return None };
     let bits = inputs[1..].iter().map(|&mask| bits_of(b, mask.get()?, lanes));
     let inputs: SmallVec<_, 4> = [Some(inputs[0])].into_iter().chain(bits).collect::<Option<_>>()?;

@@ -4,11 +4,13 @@ mod boxing;
 mod copies;
 mod expand;
 mod loop_only;
+mod vector_masks;
 mod vector_phis;
 mod vectors;
 
 pub use expand::expand_macro_nodes;
 pub use loop_only::eliminate_opaque_looplimit_macro_nodes;
+pub use vector_masks::make_masks_before_merges;
 pub use vector_phis::unbox_vector_phis;
 pub(super) use vectors::virtual_box;
 pub use vectors::{eliminate_vector_boxes, isolate_vector_exits};
