@@ -7,8 +7,6 @@
 //! To work on the compiler itself, start at [`ir`] and [`pipeline`]; [`testing`] runs passes on graphs in [`text`].
 
 #![deny(unsafe_code)]
-// Some private items serve only `inspect`. The build with it finds what is really unused.
-#![cfg_attr(not(feature = "inspect"), allow(dead_code, unused_imports))]
 
 pub mod analysis;
 pub mod asm;

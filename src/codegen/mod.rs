@@ -59,6 +59,7 @@ pub(crate) struct Origin {
     pub pc: u32,
     pub node: NodeId,
     /// The first node of the block.
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
     pub block: NodeId,
 }
 

@@ -37,6 +37,7 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.get(key, || vm.map_or_else(|| Unrecorded::unwind(), ask))
     }
 
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
     pub(super) fn keys(&self) -> Vec<K>
     where
         K: Clone + Ord,
@@ -46,6 +47,7 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         keys
     }
 
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
     pub(super) fn retain(&mut self, is_kept: impl Fn(&V) -> bool) {
         self.0.get_mut().retain(|_, answer| is_kept(answer));
     }

@@ -126,11 +126,13 @@ impl<'a> World<'a> {
         self.answers.class.known(&(class,))
     }
 
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
     pub(crate) fn replaying(answers: Answers) -> Self {
         Self { answers, ..Self::new(&Absent) }
     }
 
     /// The answers so far, and those that describe all the classes in them and say which is a subtype of which.
+    #[cfg_attr(not(feature = "inspect"), expect(dead_code))]
     pub(crate) fn answers(&self) -> Answers {
         let answers = &self.answers;
         let mut pending: Vec<_> = answers.class.keys().into_iter().map(|(class,)| class).collect();

@@ -20,7 +20,9 @@ mod words;
 
 pub use declarations::Declarations;
 pub use parse::{Error, Program, parse, parse_number};
+#[cfg_attr(not(feature = "inspect"), expect(unused_imports))]
 pub(crate) use print::{Names, node_line, payload, scheduled};
 pub use print::{list, print, print_number};
+#[cfg_attr(not(feature = "inspect"), expect(unused_imports))]
 pub(crate) use words::Keyword;
 pub use words::unknown_name;
